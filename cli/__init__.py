@@ -1,0 +1,1 @@
+"""The `ktc` and `ktzip` commands: they parse, call the library and print."""

@@ -1,0 +1,1 @@
+"""Measuring redundancy, identifying sources, and reporting on both."""

@@ -1,0 +1,62 @@
+"""Every built-in model, by name and by the number that streams store.
+
+A released number keeps its meaning for ever. Modules load on first use, to keep start-up short.
+"""
+
+import importlib
+from collections.abc import Iterator
+
+from kt_coder.errors import OptionError, UnsupportedError
+from kt_coder.models.base import Model
+
+# name: (stream number, module under kt_coder.models, class)
+MODELS = {
+    "stored": (0, "stored", "Stored"),
+    "mix": (1, "mix.model", "Mix"),
+    "kt": (2, "kt", "KT"),
+    "nml": (3, "nml", "NML"),
+    "markov": (4, "markov", "Markov"),
+    "stubborn": (5, "stubborn", "Stubborn"),
+    "xie-barron": (6, "xie_barron", "XieBarron"),
+    "ctw": (7, "ctw", "CTW"),
+}
+
+
+def model_class(name: str) -> type[Model]:
+    if name not in MODELS:
+        raise OptionError(f"unknown model {name!r}; choose from {', '.join(MODELS)}")
+    _, module, class_name = MODELS[name]
+    return getattr(importlib.import_module(f"kt_coder.models.{module}"), class_name)
+
+
+def parse(text: str) -> Model:
+    """The model written as `name` or `name:option=value,option=value`."""
+    name, _, settings = text.partition(":")
+    cls = model_class(name.strip())
+    values = {option.name: option.default for option in cls.options}
+    for setting in filter(None, settings.split(",")):
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if key not in values:
+            known = ", ".join(values) or "none"
+            raise OptionError(f"{cls.name} has no option {key!r}; its options: {known}")
+        values[key] = int(value) if value.isdecimal() else value
+    return cls(*values.values())
+
+
+def to_bytes(model: Model) -> bytes:
+    """The model's number, then one byte for each option."""
+    pairs = zip(model.options, model.values, strict=True)
+    return bytes([MODELS[model.name][0], *(option.choices.index(value) for option, value in pairs)])
+
+
+def from_bytes(source: Iterator[int]) -> Model:
+    """The inverse of `to_bytes`. Takes from `source` only the bytes that it needs."""
+    number = next(source)
+    name = next((name for name, entry in MODELS.items() if entry[0] == number), None)
+    if name is None:
+        raise UnsupportedError(f"unsupported model number {number}")
+    cls = model_class(name)
+    try:
+        return cls(*[option.choices[next(source)] for option in cls.options])
+    except IndexError:
+        raise UnsupportedError(f"unsupported option for model {name}") from None

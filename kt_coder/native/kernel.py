@@ -1,0 +1,82 @@
+"""The two decorators that mark Python functions as compiled code.
+
+Both only record the function, so importing a module of kernels costs nothing. Kernels allocate
+nothing and raise nothing; they release the GIL, and should return often enough for Ctrl-C.
+"""
+
+import ctypes
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from kt_coder.native.memory import SCALAR_CTYPES, address, pointer_in
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+INLINE_FUNCTIONS: list[Callable[..., Any]] = []
+
+
+def inline(function: F) -> F:
+    """Let kernels call `function`. It stays a plain function for Python callers."""
+    INLINE_FUNCTIONS.append(function)
+    return function
+
+
+class Kernel:
+    """A function that Python calls as machine code, compiled on first use. See `kernel`."""
+
+    def __init__(self, function: Callable[..., Any], constants: tuple[int, ...] = ()) -> None:
+        self.function = function
+        self.constants = constants
+        *parameters, self.result = function.__annotations__.values()
+        self.parameters = parameters[len(constants) :]
+        self._pointers = [i for i, kind in enumerate(self.parameters) if pointer_in(kind)]
+        self._variants: dict[tuple[int, ...], Kernel] = {}
+        self._loading = threading.Lock()
+        self._machine_code: Any = None
+
+    def __getitem__(self, constants: int | tuple[int, ...]) -> "Kernel":
+        """The variant whose leading parameters are fixed at compile time."""
+        key = tuple(map(int, constants if isinstance(constants, tuple) else (constants,)))
+        if key not in self._variants:
+            self._variants.setdefault(key, Kernel(self.function, key))
+        return self._variants[key]
+
+    @property
+    def name(self) -> str:
+        parts = (self.function.__module__, self.function.__name__, *map(str, self.constants))
+        return "-".join(parts)
+
+    @property
+    def machine_code(self) -> Any:
+        """The bare ctypes function, which takes addresses in place of buffers."""
+        if self._machine_code is None:
+            from kt_coder.native.loader import load
+
+            with self._loading:
+                if self._machine_code is None:
+                    self._machine_code = self._prototype()(load(self.name))
+        return self._machine_code
+
+    def __call__(self, *arguments: Any) -> Any:
+        raw = list(arguments)
+        for index in self._pointers:
+            raw[index] = address(raw[index])
+        return self.machine_code(*raw)
+
+    def _prototype(self) -> Any:
+        def ctype(kind: Any) -> Any:
+            if kind in SCALAR_CTYPES:
+                return SCALAR_CTYPES[kind]
+            return ctypes.c_void_p if pointer_in(kind) else ctypes.POINTER(kind)
+
+        return ctypes.CFUNCTYPE(*map(ctype, (self.result, *self.parameters)))
+
+
+def kernel(function: Callable[..., Any]) -> Kernel:
+    """Make a module-level function an entry point.
+
+    Annotate every parameter as `int`, `float`, a pointer such as `U8s`, or a `Struct` class,
+    and the result as `int`, `float` or `None`.
+    """
+    return Kernel(inline(function))

@@ -1,0 +1,1 @@
+"""Teaches Numba our pointers, structs and lanes. Only the compiler process imports this."""

@@ -1,0 +1,115 @@
+"""What Python and kernels share: typed pointers, structs and zeroed tables.
+
+In a kernel every integer is a signed 64-bit value and every float a double. Reading
+`pointer[i]` widens to those, writing narrows, and `pointer + i` moves by `i` elements.
+Nothing is bounds-checked: kernels mask their indices and stop at buffer ends.
+"""
+
+import contextlib
+import ctypes
+import mmap
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_origin
+
+# Anything with the buffer protocol: bytes, bytearray, mmap, a memoryview or a NumPy array.
+Buffer: TypeAlias = Any
+
+
+class Pointer(NamedTuple):
+    """Marks an annotation as a pointer. `element` is a NumPy dtype name or a `Struct` class."""
+
+    element: Any
+
+
+U8s: TypeAlias = Annotated[Any, Pointer("uint8")]
+U16s: TypeAlias = Annotated[Any, Pointer("uint16")]
+U32s: TypeAlias = Annotated[Any, Pointer("uint32")]
+I16s: TypeAlias = Annotated[Any, Pointer("int16")]
+I32s: TypeAlias = Annotated[Any, Pointer("int32")]
+I64s: TypeAlias = Annotated[Any, Pointer("int64")]
+F32s: TypeAlias = Annotated[Any, Pointer("float32")]
+F64s: TypeAlias = Annotated[Any, Pointer("float64")]
+
+SCALAR_CTYPES: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, None: None}
+
+_HUGE_PAGE = 2 << 20
+_CACHE_LINE = 64
+_SMALL_TABLE = 64 << 10
+
+
+def pointer_in(annotation: Any) -> Pointer | None:
+    return annotation.__metadata__[0] if get_origin(annotation) is Annotated else None
+
+
+_PyBuffer = ctypes.c_size_t * 11  # Py_buffer, whose first member is the address
+_get_buffer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, _PyBuffer, ctypes.c_int)(
+    ("PyObject_GetBuffer", ctypes.pythonapi)
+)
+_release_buffer = ctypes.PYFUNCTYPE(None, _PyBuffer)(("PyBuffer_Release", ctypes.pythonapi))
+
+
+def address(buffer: Buffer) -> int:
+    """Where a contiguous buffer starts. Unlike ctypes' `from_buffer`, takes read-only ones."""
+    view = _PyBuffer()
+    _get_buffer(buffer, view, 0)
+    start = view[0]
+    _release_buffer(view)
+    return start
+
+
+def zeros(size: int) -> memoryview:
+    """`size` zero bytes that start on a cache line. Large tables cost only the pages touched."""
+    if size <= _SMALL_TABLE:
+        return _aligned(bytearray(size + _CACHE_LINE), size, _CACHE_LINE)
+    if size < _HUGE_PAGE:
+        return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
+    pages = mmap.mmap(-1, size + _HUGE_PAGE, access=mmap.ACCESS_COPY)
+    # Hash tables miss the TLB on most lookups without huge pages, which only Linux offers.
+    with contextlib.suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return _aligned(pages, size, _HUGE_PAGE)
+
+
+def _aligned(buffer: Buffer, size: int, alignment: int) -> memoryview:
+    start = -address(buffer) % alignment
+    return memoryview(buffer)[start : start + size]
+
+
+class Struct(ctypes.Structure):
+    """State that Python sets up and kernels read and write by attribute. See `struct`."""
+
+    def __init__(self, **fields: Any) -> None:
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+
+S = TypeVar("S", bound=Struct)
+
+
+def struct(cls: type[S]) -> type[S]:
+    """Lay out a `Struct` from its annotations: `int`, `float`, pointers and other structs.
+
+    Python assigns a buffer to a pointer field, and the struct keeps that buffer alive. An inner
+    struct is copied in on assignment, so set its fields first.
+    """
+    fields = []
+    for name, annotation in cls.__annotations__.items():
+        is_pointer = pointer_in(annotation) is not None
+        ctype = ctypes.c_void_p if is_pointer else SCALAR_CTYPES.get(annotation, annotation)
+        fields.append((name, ctype))
+    cls._fields_ = fields
+    cls.offsets = {name: getattr(cls, name).offset for name, _ in fields}
+    for name, annotation in cls.__annotations__.items():
+        if annotation not in SCALAR_CTYPES:
+            setattr(cls, name, _owning(name, getattr(cls, name), pointer_in(annotation)))
+    return cls
+
+
+def _owning(name: str, field: Any, pointer: Pointer | None) -> property:
+    def get(self: Struct) -> Any:
+        return self.__dict__[name] if pointer else field.__get__(self)
+
+    def assign(self: Struct, value: Any) -> None:
+        field.__set__(self, address(value) if pointer else value)
+        self.__dict__[name] = value
+
+    return property(get, assign)

@@ -1,0 +1,1 @@
+"""Losses, bounds, exponential weights and the Stubborn rule, apart from any coder."""

@@ -1,0 +1,5 @@
+from hypothesis import settings
+
+# No deadline: the first example may compile a kernel.
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
