@@ -1,6 +1,7 @@
 """What every model offers: block coding, a proven bound, and step-by-step prediction."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -16,7 +17,7 @@ class Option(NamedTuple):
     """A model parameter, as in `markov:order=2`. Streams store the value's index in `choices`."""
 
     name: str
-    choices: tuple[int | str, ...] | range
+    choices: Sequence[int | str]
     default: int | str
 
 

@@ -8,7 +8,7 @@ Nothing is bounds-checked: kernels mask their indices and stop at buffer ends.
 import contextlib
 import ctypes
 import mmap
-from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get_origin
 
 # Anything with the buffer protocol: bytes, bytearray, mmap, a memoryview or a NumPy array.
 Buffer: TypeAlias = Any
@@ -77,6 +77,8 @@ def _aligned(buffer: Buffer, size: int, alignment: int) -> memoryview:
 class Struct(ctypes.Structure):
     """State that Python sets up and kernels read and write by attribute. See `struct`."""
 
+    offsets: ClassVar[dict[str, int]]
+
     def __init__(self, **fields: Any) -> None:
         for name, value in fields.items():
             setattr(self, name, value)
@@ -91,7 +93,7 @@ def struct(cls: type[S]) -> type[S]:
     Python assigns a buffer to a pointer field, and the struct keeps that buffer alive. An inner
     struct is copied in on assignment, so set its fields first.
     """
-    fields = []
+    fields: list[tuple[str, Any]] = []
     for name, annotation in cls.__annotations__.items():
         is_pointer = pointer_in(annotation) is not None
         ctype = ctypes.c_void_p if is_pointer else SCALAR_CTYPES.get(annotation, annotation)
