@@ -2,7 +2,8 @@
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.models.base import BITS, Model, Predictor
+from kt_coder.models.base import BITS, Guarantee, Model, Predictor
+from kt_coder.models.bits import ones_in
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, write_back
@@ -60,3 +61,10 @@ class KT(Model):
 
     def predictor(self) -> Predictor:
         return Counts()
+
+    def guarantee(self, data: Buffer, count: int) -> Guarantee:
+        from kt_coder.theory.code_lengths import best_bits, kt_worst_regret_bits
+
+        ones = ones_in(data, count)
+        bound = "KT's worst case (Krichevsky and Trofimov 1981)"
+        return Guarantee(best_bits([ones, count - ones]), float(kt_worst_regret_bits(count)), bound)
