@@ -106,7 +106,16 @@ class Model(ABC):
     ) -> Coded:
         channel = Channel(MEASURE if measure else ENCODE, watch=watch)
         self.code(channel, data, count)
-        log_loss_bits = channel.log_loss_bits if measure else None
+        return self._coded(channel)
+
+    def measure(
+        self, data: Buffer, count: int, *, watch: Watcher | None = None
+    ) -> tuple[Coded, Guarantee | None]:
+        """`encode(measure=True)` and `guarantee`. Override it where one pass can give both."""
+        return self.encode(data, count, measure=True, watch=watch), self.guarantee(data, count)
+
+    def _coded(self, channel: Channel) -> Coded:
+        log_loss_bits = channel.log_loss_bits if channel.mode == MEASURE else None
         return Coded(self, channel.finish(), channel.coded_bits, log_loss_bits)
 
     def decode(self, payload: Buffer, count: int, *, watch: Watcher | None = None) -> bytearray:
