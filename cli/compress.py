@@ -1,0 +1,58 @@
+"""`ktc compress`."""
+
+import contextlib
+import functools
+from typing import IO, Any
+
+import click
+
+from kt_coder.container.jobs import Progress
+from kt_coder.container.writer import StreamWriter, choose_block_size, choose_model
+
+from . import options
+from .request import Request
+from .scheduler import workers
+from .sources import for_each, is_compressed
+from .transfer import transfer
+
+_READ_SIZE = 1 << 16  # what a pipe holds
+
+
+@click.command()
+@options.files_argument
+@options.model_options
+@options.output_options
+@options.run_options
+def compress(**given: Any) -> None:
+    """Compress each FILE to FILE.ktc.
+
+    With no FILE, or with -, compress standard input to standard output.
+
+    \b
+    Examples:
+      ktc compress notes.txt
+      ktc compress -9 --rm -r logs/
+      ktc compress -m markov:order=2 -o genome.ktc genome.fa
+      tar cf - src | ktc compress -1 > src.tar.ktc
+    """
+    compress_files(Request.of(**given))
+
+
+def compress_files(request: Request) -> None:
+    model = choose_model(request.level, request.model)
+    block_size = choose_block_size(model, request.block_size, request.memlimit)
+
+    def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
+        writer = StreamWriter(sink.write, model, block_size, threads, executor, progress)
+        with contextlib.closing(writer):
+            while data := source.read(_READ_SIZE):
+                writer.write(data)
+            writer.finish()
+        return writer.totals
+
+    with workers(request.threads, request.scheduler) as (threads, executor):
+        for_each(
+            request.files,
+            functools.partial(transfer, request=request, convert=convert, compressing=True),
+            (lambda name: not is_compressed(name)) if request.recursive else None,
+        )

@@ -1,0 +1,62 @@
+"""`ktc decompress`."""
+
+import contextlib
+from typing import IO, Any
+
+import click
+
+from kt_coder.container.header import MAGIC
+from kt_coder.container.jobs import Progress
+from kt_coder.container.reader import BlockReader, decode_blocks
+
+from . import options
+from .request import Request
+from .scheduler import workers
+from .sources import for_each, is_compressed
+from .transfer import transfer
+
+
+@click.command()
+@options.files_argument
+@options.output_options
+@options.recover_option
+@options.run_options
+def decompress(**given: Any) -> None:
+    """Restore each FILE.ktc to FILE.
+
+    With no FILE, or with -, restore standard input to standard output.
+
+    \b
+    Examples:
+      ktc decompress notes.txt.ktc
+      ktc decompress -c src.tar.ktc | tar xf -
+      ktc decompress --recover -o rescued.tar damaged.tar.ktc
+    """
+    decompress_files(Request.of(**given))
+
+
+def decompress_files(request: Request) -> None:
+    def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
+        lead = source.read(len(MAGIC))
+        if request.force and request.to_stdout and lead != MAGIC:
+            return _pass_through(lead, source, sink)
+        reader = BlockReader(source, lead)
+        with contextlib.closing(decode_blocks(reader, *pool, request.memlimit, progress)) as blocks:
+            written = sum(map(sink.write, blocks))  # holds no block while the next is decoded
+        return reader.position, written
+
+    def restore(name: str) -> None:
+        if request.recover:
+            from .recover import recover_file
+
+            recover_file(name, request, pool)
+        else:
+            transfer(name, request, convert, compressing=False)
+
+    with workers(request.threads, request.scheduler) as pool:
+        for_each(request.files, restore, is_compressed if request.recursive else None)
+
+
+def _pass_through(lead: bytes, source: IO[bytes], sink: IO[bytes]) -> tuple[int, int]:
+    size = sink.write(lead) + sum(map(sink.write, iter(lambda: source.read(1 << 16), b"")))
+    return size, size

@@ -1,0 +1,86 @@
+"""Take one source to its destination: names, refusals, progress, and removing the source."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable
+from typing import IO
+
+import click
+
+from kt_coder.container.jobs import Progress
+from kt_coder.errors import KTError
+
+from .destination import open_destination
+from .progress import ProgressBar
+from .reporting import printable
+from .request import Request
+from .sources import STDIN, SUFFIX, is_compressed, known_size, label, open_compressed, open_source
+
+# Reads the first file and writes the second. Returns the bytes read and written.
+Conversion = Callable[[IO[bytes], IO[bytes], Progress], tuple[int, int]]
+
+
+def transfer(name: str, request: Request, convert: Conversion, *, compressing: bool) -> None:
+    path = _output_path(name, request, compressing)
+    remove = request.remove and name != STDIN
+    with open_source(name) if compressing else open_compressed(name, request.force) as source:
+        status = os.fstat(source.fileno())
+        inherit = name != STDIN and stat.S_ISREG(status.st_mode)
+        with open_destination(
+            path, status, force=request.force, inherit=inherit, durable=remove
+        ) as sink:
+            if compressing and sink.isatty() and not request.force:
+                raise KTError("compressed data is not written to a terminal without -f")
+            quiet = request.quiet or sink.isatty() or source.isatty()
+            with ProgressBar(label(name), known_size(source), quiet) as bar:
+                read, written = convert(source, sink, bar.advance)
+    if remove:
+        if _identity(os.stat(name)) != _identity(status):
+            raise KTError("it changed while it was read, so it is not removed")
+        os.unlink(name)
+    if request.verbose:
+        summary = f"{label(name)}: {read:,} -> {written:,} bytes, {path or 'stdout'}"
+        click.echo(printable(summary), err=True)
+
+
+def _output_path(name: str, request: Request, compressing: bool) -> str | None:
+    """None stands for stdout."""
+    if request.to_stdout or (name == STDIN and not request.output):
+        if sys.stdout is None:
+            raise KTError("stdout is closed")
+        return None
+    if name != STDIN and (request.remove or not request.output):
+        _require_regular_file(name, request.force)
+    if request.output:
+        return _through_link(request.output)
+    if compressing:
+        if is_compressed(name) and not request.force:
+            raise KTError(f"skipped, as it ends in {SUFFIX}; -f compresses it again")
+        return name + SUFFIX
+    if not is_compressed(name) or len(os.path.basename(name)) == len(SUFFIX):
+        raise KTError(f"not named NAME{SUFFIX}; name the output with -o, or use -c")
+    return name[: -len(SUFFIX)]
+
+
+def _require_regular_file(name: str, force: bool) -> None:
+    if os.path.islink(name) and not force:
+        raise KTError("skipped, as it is a symbolic link; -f follows it")
+    mode = os.stat(name).st_mode
+    if stat.S_ISDIR(mode):
+        raise KTError("skipped, as it is a folder; -r takes the files in it")
+    if not stat.S_ISREG(mode):
+        raise KTError("skipped, as it is not a regular file; -c reads it")
+
+
+def _through_link(output: str) -> str | None:
+    """A link that the user names, such as /dev/stdout, is followed and not replaced."""
+    if not os.path.islink(output) or not os.path.isfile(output):
+        return output
+    if sys.stdout and os.path.samestat(os.stat(output), os.fstat(sys.stdout.fileno())):
+        return None
+    return os.path.realpath(output)
+
+
+def _identity(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns

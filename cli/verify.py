@@ -1,0 +1,49 @@
+"""`ktc verify`."""
+
+import contextlib
+from typing import Any
+
+import click
+
+from kt_coder.container.reader import BlockReader, decode_blocks
+
+from . import options
+from .progress import ProgressBar
+from .reporting import printable
+from .request import Request
+from .scheduler import workers
+from .sources import for_each, is_compressed, known_size, label, open_compressed
+
+
+@click.command()
+@options.files_argument
+@options.run_options
+def verify(**given: Any) -> None:
+    """Decode each FILE and check it, writing nothing.
+
+    Success is silent. Damage is one line that gives its offset, and exit status 1.
+
+    \b
+    Examples:
+      ktc verify notes.txt.ktc
+      ktc verify -rv backups/
+    """
+    verify_files(Request.of(**given))
+
+
+def verify_files(request: Request) -> None:
+    def check(name: str) -> None:
+        with (
+            open_compressed(name, request.force) as source,
+            ProgressBar(label(name), known_size(source), request.quiet) as bar,
+        ):
+            blocks = decode_blocks(
+                BlockReader(source), threads, executor, request.memlimit, bar.advance
+            )
+            with contextlib.closing(blocks):
+                size = sum(map(len, blocks))
+        if request.verbose:
+            click.echo(printable(f"{label(name)}: intact, {size:,} bytes"), err=True)
+
+    with workers(request.threads, request.scheduler) as (threads, executor):
+        for_each(request.files, check, is_compressed if request.recursive else None)

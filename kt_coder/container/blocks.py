@@ -1,0 +1,59 @@
+"""Code one block. These are the jobs that threads and executors run."""
+
+import binascii
+
+from kt_coder.coder.channel import Watcher
+from kt_coder.container.header import Block, Header
+from kt_coder.container.jobs import Job, Tick
+from kt_coder.container.limits import memory_needed, require_memory
+from kt_coder.errors import CorruptError
+from kt_coder.models.base import Model
+from kt_coder.native.memory import Buffer
+
+
+def encoding_job(model: Model, data: Buffer, last: bool) -> Job:
+    size = len(data)
+    return Job(encode_block, (model, data, last), size, memory_needed(model, size, size))
+
+
+def decoding_job(block: Block, payload: Buffer) -> Job:
+    return Job(decode_block, (block, payload), block.end - block.position, block_memory(block))
+
+
+def encode_block(model: Model, data: Buffer, last: bool, tick: Tick | None) -> tuple[Header, bytes]:
+    """The block's payload, and its header before that is linked into a stream."""
+    count = model.symbols_in(len(data))
+    coded = model.encode(data, count, watch=_watcher(tick, count))
+    check = _checksum(data, coded.payload)
+    return Header(coded.model, len(data), len(coded.payload), check, last), coded.payload
+
+
+def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> bytearray:
+    header = block.header
+    count = header.model.symbols_in(header.size)
+    try:
+        data = header.model.decode(payload, count, watch=_watcher(tick, count))
+        if _checksum(data, payload) != header.check:
+            raise CorruptError("its checksum does not match")
+    except CorruptError as error:
+        raise CorruptError(f"damaged block at byte {block.position}: {error}") from None
+    return data
+
+
+def block_memory(block: Block) -> int:
+    header = block.header
+    return memory_needed(header.model, header.size, header.payload_size)
+
+
+def admit(block: Block, memlimit: int) -> None:
+    """Refuse a block that needs too much, before anything is allocated for it."""
+    require_memory(block_memory(block), memlimit, f"the block at byte {block.position}")
+
+
+def _checksum(data: Buffer, payload: Buffer) -> int:
+    # The payload counts too, since its last bits can change without changing what it decodes to.
+    return binascii.crc32(payload, binascii.crc32(data))
+
+
+def _watcher(tick: Tick | None, count: int) -> Watcher | None:
+    return None if tick is None else lambda _, done: tick(min(done / max(count, 1), 1.0))

@@ -1,0 +1,136 @@
+"""`Compressor` and `Decompressor`, shaped like those of the lzma module."""
+
+import io
+import sys
+from typing import TYPE_CHECKING
+
+from kt_coder.container.blocks import admit, decoding_job
+from kt_coder.container.header import MAX_HEADER_SIZE, Block, unpack_after
+from kt_coder.container.jobs import JobQueue
+from kt_coder.container.limits import DEFAULT_MEMLIMIT
+from kt_coder.container.writer import (
+    DEFAULT_LEVEL,
+    StreamWriter,
+    as_bytes,
+    choose_block_size,
+    choose_model,
+)
+from kt_coder.errors import TruncatedError
+from kt_coder.models.base import Model
+from kt_coder.native.memory import Buffer
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+class Compressor:
+    """Compresses data that arrives in pieces. The options and the bytes are those of `compress`."""
+
+    def __init__(
+        self,
+        level: int = DEFAULT_LEVEL,
+        model: str | Model | None = None,
+        threads: int | None = None,
+        executor: "Executor | None" = None,
+        *,
+        block_size: int | None = None,
+        memlimit: int = DEFAULT_MEMLIMIT,
+    ) -> None:
+        model = choose_model(level, model)
+        block_size = choose_block_size(model, block_size, memlimit)
+        self._pieces: list[bytes] = []
+        self._writer = StreamWriter(self._pieces.append, model, block_size, threads, executor)
+
+    def compress(self, data: Buffer) -> bytes:
+        """Take more data, and return the blocks that are finished: often none."""
+        self._writer.write(data)
+        return self._collect()
+
+    def flush(self) -> bytes:
+        """End the stream and return the rest of it. The compressor cannot be used again."""
+        self._writer.finish()
+        return self._collect()
+
+    def _collect(self) -> bytes:
+        output = b"".join(self._pieces)
+        self._pieces.clear()
+        return output
+
+
+class Decompressor:
+    """Restores one stream that arrives in pieces. Only checked blocks are returned.
+
+    `eof` says that the stream has ended and all of it has been returned; if the input runs out
+    first, it was truncated. `unused_data` is then whatever came after the stream. `needs_input`
+    is False while `decompress(b"")` has more to return.
+    """
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        executor: "Executor | None" = None,
+        *,
+        memlimit: int = DEFAULT_MEMLIMIT,
+    ) -> None:
+        self.eof = False
+        self.needs_input = True
+        self.unused_data = b""
+        self._memlimit = memlimit
+        self._queue = JobQueue(threads, executor)
+        self._input = bytearray()  # from the header after `_previous` on
+        self._previous: Block | None = None
+        self._ready = memoryview(b"")
+        self._failure: BaseException | None = None
+
+    def decompress(self, data: Buffer, max_length: int = -1) -> bytes:
+        """Take more input, and return at most `max_length` bytes; if that is negative, all."""
+        if self._failure:
+            raise self._failure
+        if self.eof:
+            raise EOFError("already at the end of the stream")
+        self._input += as_bytes(data)
+        try:
+            output = self._decode(max_length if max_length >= 0 else sys.maxsize)
+        except BaseException as error:
+            self._failure = error
+            self._queue.cancel()
+            raise
+        drained = not self._ready and not self._queue
+        self.eof = drained and self._has_last_block()
+        self.needs_input = drained and not self.eof
+        if self.eof:
+            self.unused_data = bytes(self._input)
+            self._queue.cancel()
+        return output
+
+    def _decode(self, room: int) -> bytes:
+        output = io.BytesIO()
+        while True:
+            while not self._queue.must_take() and self._queue_block():
+                pass
+            if not room or not (self._ready or self._queue):
+                return output.getvalue()
+            self._ready = self._ready or memoryview(self._queue.take())
+            count = output.write(self._ready[:room])
+            self._ready = self._ready[count:] or memoryview(b"")  # lets go of a spent block
+            room -= count
+
+    def _queue_block(self) -> bool:
+        """Queue the next block, if all of it has arrived."""
+        if self._has_last_block():
+            return False
+        try:
+            block = unpack_after(self._previous, bytes(self._input[:MAX_HEADER_SIZE]))
+        except TruncatedError:
+            return False
+        admit(block, self._memlimit)
+        start, stop = block.payload_position - block.position, block.end - block.position
+        if len(self._input) < stop:
+            return False
+        self._queue.put(decoding_job(block, self._input[start:stop]))
+        del self._input[:stop]
+        self._previous = block
+        return True
+
+    def _has_last_block(self) -> bool:
+        return self._previous is not None and self._previous.header.last

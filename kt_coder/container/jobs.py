@@ -1,0 +1,191 @@
+"""Run independent jobs on threads or on any executor, a bounded number at a time, in order.
+
+A job with no other beside it runs in the caller's thread, so small inputs start no pool.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kt_coder.container.limits import available_cores, available_memory
+from kt_coder.errors import OptionError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+# A job calls this with the fraction of its work done. It raises once the job is cancelled.
+Tick = Callable[[float], None]
+# Called, from any thread, with each further amount of `Job.size` that is done.
+Progress = Callable[[float], None]
+
+_SURELY_AVAILABLE = 128 << 20
+
+
+class Job(NamedTuple):
+    """The call `function(*arguments, tick)`. On a user's executor `tick` is None."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    size: int = 0  # its share of the progress bar
+    memory: int = 0  # the most bytes that it needs
+
+
+def check_threads(threads: int | None) -> None:
+    if threads is not None and (not isinstance(threads, int) or threads < 0):
+        raise OptionError(f"threads is a whole number from 0 up, not {threads!r}")
+
+
+class _Cancelled(Exception):
+    pass
+
+
+class _Task:
+    """A job in the queue."""
+
+    def __init__(self, job: Job, progress: Progress | None) -> None:
+        self.function, self.arguments, self.size, self.memory = job
+        self.future: Future[Any] | None = None
+        self.cancelled = False
+        self._progress = progress
+        self._done = 0.0
+
+    def run(self) -> Any:
+        arguments, self.arguments = self.arguments, ()
+        return self.function(*arguments, self.tick)
+
+    def send(self, executor: "Executor") -> "Future[Any]":
+        # Views do not pickle.
+        arguments = [bytes(x) if isinstance(x, memoryview) else x for x in self.arguments]
+        self.arguments = ()
+        return executor.submit(self.function, *arguments, None)
+
+    def tick(self, fraction: float) -> None:
+        if self.cancelled:
+            raise _Cancelled
+        if self._progress and fraction > self._done:
+            self._progress((fraction - self._done) * self.size)
+            self._done = fraction
+
+
+class JobQueue:
+    """Jobs go in and their results come out in the same order.
+
+    `threads` is how many run at once: by default one for each core, as far as memory allows.
+    With an `executor`, it says how many workers to keep busy.
+    """
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        executor: "Executor | None" = None,
+        progress: Progress | None = None,
+    ) -> None:
+        check_threads(threads)
+        self._threads = threads
+        self._executor = executor
+        self._progress = progress
+        self._pool: Executor | None = None
+        self._tasks: deque[_Task] = deque()
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def put(self, job: Job) -> None:
+        """Add a job. Call `take` for as long as `must_take` says, before adding another."""
+        self._tasks.append(_Task(job, self._progress))
+        self._start_waiting()
+
+    def must_take(self) -> bool:
+        """Whether the oldest result is ready, or there is no room for another job."""
+        if not self._tasks:
+            return False
+        oldest, newest = self._tasks[0].future, self._tasks[-1].future
+        if oldest is None:
+            return self._workers == 1
+        # A second job for each worker keeps it busy while a slow one holds up the results.
+        return oldest.done() or newest is None or len(self._tasks) >= 2 * self._workers
+
+    def take(self) -> Any:
+        """The oldest job's result, once it has one."""
+        task = self._tasks[0]
+        result = task.future.result() if task.future else task.run()
+        task.tick(1.0)
+        self._tasks.popleft()
+        self._start_waiting()
+        return result
+
+    def cancel(self) -> None:
+        """Drop every job and release the threads. The queue can be used again."""
+        while self._tasks:
+            task = self._tasks.pop()
+            task.cancelled = True
+            if task.future:
+                task.future.cancel()
+        if self._pool:
+            self._pool.shutdown(wait=False)
+            self._pool = None
+
+    def _start_waiting(self) -> None:
+        if self._executor is None and self._pool is None and len(self._tasks) < 2:
+            return
+        memory = 0
+        for index, task in enumerate(self._tasks):
+            memory += task.memory
+            if task.future is None:
+                if index > 0 and not self._fits(memory):
+                    return
+                task.future = self._start(task)
+
+    def _start(self, task: _Task) -> "Future[Any]":
+        if self._executor:
+            return task.send(self._executor)
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = ThreadPoolExecutor(self._workers, "kt-coder")
+        try:
+            return self._pool.submit(task.run)
+        except RuntimeError as error:  # the system has no room for another thread's stack
+            raise MemoryError(str(error)) from error
+
+    def _fits(self, memory: int) -> bool:
+        if self._threads or self._executor or memory <= _SURELY_AVAILABLE:
+            return True
+        return memory <= self._available_memory
+
+    @cached_property
+    def _workers(self) -> int:
+        return self._threads or available_cores()
+
+    @cached_property
+    def _available_memory(self) -> int:
+        return available_memory()
+
+
+def run_in_order(
+    jobs: Iterable[Job],
+    threads: int | None = None,
+    executor: "Executor | None" = None,
+    progress: Progress | None = None,
+) -> Generator[Any, None, None]:
+    """Each job's result. If `jobs` itself raises, the results before that come out first."""
+    queue = JobQueue(threads, executor, progress)
+    pending, failure = iter(jobs), None
+    try:
+        while True:
+            try:
+                queue.put(next(pending))
+            except StopIteration:
+                break
+            except Exception as error:
+                failure = error
+                break
+            while queue.must_take():
+                yield queue.take()
+        while queue:
+            yield queue.take()
+        if failure:
+            raise failure
+    finally:
+        queue.cancel()

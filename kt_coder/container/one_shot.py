@@ -1,0 +1,61 @@
+"""Compress and decompress data that is all in memory."""
+
+import io
+from typing import TYPE_CHECKING
+
+from kt_coder.container.limits import DEFAULT_MEMLIMIT
+from kt_coder.container.reader import BlockReader, decode_blocks
+from kt_coder.container.writer import (
+    DEFAULT_LEVEL,
+    StreamWriter,
+    as_bytes,
+    choose_block_size,
+    choose_model,
+)
+from kt_coder.models.base import Model
+from kt_coder.native.memory import Buffer
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def compress(
+    data: Buffer,
+    level: int = DEFAULT_LEVEL,
+    model: str | Model | None = None,
+    threads: int | None = None,
+    executor: "Executor | None" = None,
+    *,
+    block_size: int | None = None,
+    memlimit: int = DEFAULT_MEMLIMIT,
+) -> bytes:
+    """Compress any buffer into one .ktc stream.
+
+    `level` runs from 1 (fastest) to 9 (smallest). In its place, `model` may name any built-in
+    model, such as "markov:order=2". Blocks of `block_size` bytes are coded independently: on
+    `threads` threads (by default, all cores that fit in memory), or by `executor`. Neither
+    changes the result. Options under which one block needs over `memlimit` bytes are refused.
+    """
+    output = io.BytesIO()
+    model = choose_model(level, model)
+    block_size = choose_block_size(model, block_size, memlimit)
+    StreamWriter(output.write, model, block_size, threads, executor).finish(data)
+    return output.getvalue()
+
+
+def decompress(
+    data: Buffer,
+    threads: int | None = None,
+    executor: "Executor | None" = None,
+    *,
+    memlimit: int = DEFAULT_MEMLIMIT,
+) -> bytes:
+    """Restore one stream, or several in a row.
+
+    Raises `TruncatedError`, `CorruptError`, `UnsupportedError`, or `LimitError` if one block
+    needs over `memlimit` bytes. To cap the output too, use `open` or `Decompressor`.
+    """
+    source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
+    output = io.BytesIO()
+    output.writelines(decode_blocks(BlockReader(source), threads, executor, memlimit))
+    return output.getvalue()
