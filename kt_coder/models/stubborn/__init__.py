@@ -1,0 +1,1 @@
+"""Coding with the one machine that the Stubborn rule holds, over the two built-in classes."""
