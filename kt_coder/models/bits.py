@@ -1,6 +1,6 @@
 """What the models on bits share."""
 
-from kt_coder.native.kernel import kernel
+from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import count_ones, load_big_endian
 
@@ -14,3 +14,8 @@ def ones_in(data: U8s, count: int) -> int:
     for index in range(count & ~63, count):
         ones += data[index >> 3] >> (~index & 7) & 1
     return ones
+
+
+@inline
+def bit_at(data: U8s, index: int) -> int:
+    return data[index >> 3] >> (~index & 7) & 1

@@ -16,7 +16,7 @@ MODELS = {
     "kt": (2, "kt", "KT"),
     "nml": (3, "nml", "NML"),
     "markov": (4, "markov", "Markov"),
-    "stubborn": (5, "stubborn", "Stubborn"),
+    "stubborn": (5, "stubborn.model", "Stubborn"),
     "xie-barron": (6, "xie_barron", "XieBarron"),
     "ctw": (7, "ctw", "CTW"),
 }

@@ -5,7 +5,14 @@ from array import array
 from kt_coder.models.bits import bit_at
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I64s, Struct, U8s, struct
-from kt_coder.native.scalars import count_ones, load_big_endian, local_copy, select, shift_right, write_back
+from kt_coder.native.scalars import (
+    count_ones,
+    load_big_endian,
+    local_copy,
+    select,
+    shift_right,
+    write_back,
+)
 
 _WORD_BITS = 64
 
