@@ -10,17 +10,16 @@ from kt_coder.models.census import Census, census_of, count_bytes, take_census
 from kt_coder.models.context_counts import (
     MAX_ORDER,
     ContextCounts,
-    code_byte,
     counts_memory,
     find_slot,
     learn,
     look_ahead,
     new_counts,
-    write_probabilities,
 )
+from kt_coder.models.context_kt import code_byte, predicted_row
 from kt_coder.models.stepwise import Stepwise
 from kt_coder.native.kernel import kernel
-from kt_coder.native.memory import Buffer, F64s, U8s
+from kt_coder.native.memory import Buffer, U8s
 from kt_coder.native.scalars import local_copy, write_back
 
 
@@ -39,20 +38,6 @@ def _code(
         learn(table, slot, byte)
     write_back(shared, coder)
     write_back(state, table)
-
-
-@kernel
-def _predict(table: ContextCounts, data: U8s, index: int, probabilities: F64s) -> None:
-    write_probabilities(table, find_slot(table, data, index), probabilities)
-
-
-def predicted_row(table: ContextCounts, data: Buffer, index: int) -> Any:
-    """The probability of each value of `data[index]`."""
-    import numpy as np
-
-    probabilities = np.empty(BYTES)
-    _predict(table, data, index, probabilities)
-    return probabilities
 
 
 class _Chain:

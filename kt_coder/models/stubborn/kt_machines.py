@@ -14,15 +14,12 @@ from kt_coder.models.base import BYTES
 from kt_coder.models.context_counts import (
     ContextCounts,
     Slot,
-    code_byte,
     find_slot,
     learn,
-    likeliest,
     look_ahead,
     new_counts,
-    probability,
 )
-from kt_coder.models.markov import predicted_row
+from kt_coder.models.context_kt import code_byte, likeliest, predicted_row, probability
 from kt_coder.models.stubborn.race import KTMachine, Race, Standing
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Pointer, Struct, U8s, struct
@@ -45,11 +42,12 @@ KT_CLASS = {KTMachine(*shape): machine_size(index) for index, shape in enumerate
 
 _CATCH_UP_BYTES = 1 << 16  # at a time, since a machine may drop out again on the way
 _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
+_TINY = 2.0**-512
 
 
 @struct
 class _Weight(Struct):
-    fraction: float  # from 1 up to 2
+    fraction: float
     exponent: int
 
     def bits(self) -> float:
@@ -58,14 +56,23 @@ class _Weight(Struct):
 
 @inline
 def _scale(weight: _Weight, factor: float) -> None:
-    product = float_bits(weight.fraction * factor)
-    exponent = (product >> _FRACTION_BITS) - _EXPONENT_BIAS
-    weight.fraction = from_float_bits(product - (exponent << _FRACTION_BITS))
+    weight.fraction *= factor
+    if weight.fraction < _TINY:
+        _normalise(weight)
+
+
+@inline
+def _normalise(weight: _Weight) -> None:
+    """Bring the fraction to between 1 and 2. This is exact, so when it happens does not matter."""
+    fraction = float_bits(weight.fraction)
+    exponent = (fraction >> _FRACTION_BITS) - _EXPONENT_BIAS
+    weight.fraction = from_float_bits(fraction - (exponent << _FRACTION_BITS))
     weight.exponent += exponent
 
 
 @inline
 def _score(weight: _Weight) -> float:
+    """Of a normalised weight."""
     return (1.0 - weight.fraction) - weight.exponent
 
 
@@ -103,6 +110,7 @@ def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
     for index in range(start, stop):
         look_ahead(runner.counts, data, index, now)
         _observe(runner, find_slot(runner.counts, data, index), data[index])
+    _normalise(runner.weight)
     write_back(state.runners[entry], runner)
     post(state.board, entry, _score(runner.weight), stop)
 
@@ -111,11 +119,13 @@ def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
 def _review(state: _State, data: U8s, now: int) -> bool:
     """Apply the rule after `now` bytes. Returns whether it switched."""
     old = state.runners[state.held].weight
+    _normalise(old)
     entry = next_hypothesis(state.board, _score(old), MARGIN, _catch_up, state, data, now)
     if entry == KEEP:
         return False
     new = state.runners[entry].weight
     _scale(state.gaps, old.fraction / new.fraction)
+    _normalise(state.gaps)
     state.gaps.exponent += old.exponent - new.exponent
     state.switches += 1
     post(state.board, state.held, _score(old), now)
