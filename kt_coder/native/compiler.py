@@ -44,7 +44,8 @@ def _translate(kernel: Kernel) -> tuple[str, str]:
     source = f"lambda {', '.join(parameters)}: body({', '.join(arguments)})"
     signature = numba_type(kernel.result)(*map(numba_type, kernel.parameters))
     entry = numba.cfunc(signature, **_OPTIONS)(eval(source, {"body": kernel.function}))
-    return entry.inspect_llvm(), entry.native_name
+    # Numba marks signed overflow as undefined, but the coder's carry and every hash must wrap.
+    return entry.inspect_llvm().replace(" nsw ", " "), entry.native_name
 
 
 def _object_code(ir: str, entry: str) -> bytes:
