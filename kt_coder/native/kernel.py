@@ -5,11 +5,12 @@ nothing and raise nothing; they release the GIL, and should return often enough 
 """
 
 import ctypes
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from kt_coder.native.memory import SCALAR_CTYPES, address, pointer_in
+from kt_coder.native.memory import SCALAR_CTYPES, Struct, address, pointer_in
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -63,6 +64,15 @@ class Kernel:
         for index in self._pointers:
             raw[index] = address(raw[index])
         return self.machine_code(*raw)
+
+    def bound(self, state: Struct) -> Callable[[], int]:
+        """A call that costs a third as much, for a short kernel of one struct and a 32-bit result.
+
+        It keeps the GIL and converts no argument.
+        """
+        bare = ctypes.cast(self.machine_code, ctypes.PYFUNCTYPE(ctypes.c_int32))
+        bare.argtypes = None  # type: ignore[assignment]
+        return functools.partial(bare, ctypes.byref(state))
 
     def _prototype(self) -> Any:
         def ctype(kind: Any) -> Any:

@@ -48,12 +48,15 @@ _release_buffer = ctypes.PYFUNCTYPE(None, _PyBuffer)(("PyBuffer_Release", ctypes
 
 
 def address(buffer: Buffer) -> int:
-    """Where a contiguous buffer starts. Unlike ctypes' `from_buffer`, takes read-only ones."""
-    view = _PyBuffer()
-    _get_buffer(buffer, view, 0)
-    start = view[0]
-    _release_buffer(view)
-    return start
+    """Where a contiguous buffer starts."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+    except (TypeError, ValueError):  # read-only or empty, which takes the slower C API
+        view = _PyBuffer()
+        _get_buffer(buffer, view, 0)
+        start = view[0]
+        _release_buffer(view)
+        return start
 
 
 def zeros(size: int) -> memoryview:

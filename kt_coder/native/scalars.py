@@ -54,6 +54,10 @@ def store_big_endian(pointer: U8s, index: int, value: int) -> None:
     """The inverse of `load_big_endian`."""
 
 
+def view(pointer: Any, dtype: str) -> Any:
+    """The same address, as a pointer to the NumPy type named by a constant."""
+
+
 def prefetch(pointer: Any, index: int) -> None:
     """Start loading `pointer[index]` into the cache. Never faults."""
 

@@ -7,7 +7,7 @@ from numba import types
 
 from kt_coder.native import scalars
 from kt_coder.native.lowering.lanes import LanesType, as_lanes, lanes_among
-from kt_coder.native.lowering.memory import element_address
+from kt_coder.native.lowering.memory import PointerType, element_address
 from kt_coder.native.lowering.rules import I32, I64, Call, lowers, widened
 
 _I128 = ir.IntType(128)
@@ -101,6 +101,16 @@ def _load_big_endian(call: Call, pointer: Any, index: Any) -> Any:
 def _store_big_endian(call: Call, pointer: Any, index: Any, value: Any) -> None:
     place = element_address(call, pointer, index, I64)
     call.builder.store(_big_endian(call, value), place, align=1)
+
+
+def _viewed_type(_pointer: Any, dtype: Any) -> Any:
+    is_constant = isinstance(dtype, types.StringLiteral)
+    return PointerType(getattr(types, dtype.literal_value)) if is_constant else None
+
+
+@lowers(scalars.view, _viewed_type)
+def _view(_call: Call, pointer: Any, _dtype: Any) -> Any:
+    return pointer
 
 
 @lowers(scalars.prefetch, lambda *_: types.void)
