@@ -10,15 +10,14 @@ from kt_coder.coder.range_coder import (
     TAIL_BYTES,
     WINDOW_BITS,
     RangeCoder,
-    code_counts,
-    count_unit,
-    decoded_count,
+    code_uniform,
 )
 from kt_coder.native.kernel import Kernel, kernel
 from kt_coder.native.memory import Buffer, Struct
 
 # Called with the channel and the number of symbols done. It may raise to stop the work.
 Watcher = Callable[["Channel", int], None]
+Mark = tuple[bytes, int]
 
 SLICE_SYMBOLS = 1 << 16  # a tenth of a second for the slowest model
 MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
@@ -84,19 +83,39 @@ class Channel:
         self.reserve(MAX_STEP_BYTES)
         return _code_uniform(self.mode, self.coder, value, choices)
 
+    def mark(self) -> Mark:
+        """The state now, for `rewind`."""
+        return bytes(self.coder), self._buffer[self.coder.position - 1]
+
+    def rewind(self, mark: Mark) -> None:
+        """Forget everything coded since `mark`."""
+        state, last_byte = mark
+        marked = RangeCoder.from_buffer_copy(state)
+        for name in RangeCoder.offsets.keys() - {"code", "end"}:
+            setattr(self.coder, name, getattr(marked, name))
+        # The interval is under two windows wide, so at most one carry has passed the mark.
+        if self._buffer[marked.position - 1] != last_byte:
+            self._carry(-1)
+
     def finish(self) -> bytes:
-        """The shortest prefix that, followed by zeros, lies in the interval."""
+        """The shortest prefix that, followed by zeros, lies in the interval. Coding may go on."""
         coder = self.coder
         assert coder.position < coder.end or coder.range == FULL_RANGE, "wrote past the reserve"
         free_bits = self._free_bits()
         window = -(-(coder.low % (1 << 64)) >> free_bits) << free_bits
-        code = self._buffer[LEAD_BYTES : coder.position]
-        if window >> WINDOW_BITS:
-            kept = len(code.rstrip(b"\xff")) - 1
-            code[kept:] = bytes([code[kept] + 1]).ljust(len(code) - kept, b"\0")
-        code += ((window & FULL_RANGE) << 1).to_bytes(8)
-        del code[(self.coded_bits + 7) // 8 :]
-        return bytes(code)
+        carry = window >> WINDOW_BITS
+        last_bytes = ((window & FULL_RANGE) << 1).to_bytes(8)[: (WINDOW_BITS - free_bits + 7) // 8]
+        self._carry(carry)
+        code = b"".join((memoryview(self._buffer)[LEAD_BYTES : coder.position], last_bytes))
+        self._carry(-carry)
+        return code
+
+    def _carry(self, amount: int) -> None:
+        """Add to the number that the bytes before the window spell."""
+        index = self.coder.position
+        while amount:
+            index -= 1
+            amount, self._buffer[index] = divmod(self._buffer[index] + amount, 256)
 
     def _free_bits(self) -> int:
         """How many of the window's last bits can be zero wherever the interval lies."""
@@ -106,8 +125,4 @@ class Channel:
 
 @kernel
 def _code_uniform(mode: int, coder: RangeCoder, value: int, choices: int) -> int:
-    unit = count_unit(coder, choices)
-    if mode == DECODE:
-        value = decoded_count(coder, unit, choices)
-    code_counts(mode, coder, unit, value, 1, choices)
-    return value
+    return code_uniform(mode, coder, value, choices)

@@ -31,7 +31,8 @@ PROBABILITY_ONE = float(1 << WINDOW_BITS)  # `code_bit` takes probabilities as f
 LEAD_BYTES = 1  # before the code, for a carry of 0 to land on
 TAIL_BYTES = 16  # after `end`, for whole-word reads and writes
 
-_RESCALE_BITS = 512
+_SMALL_LIKELIHOOD = 2.0**-500
+_RESCALE_BITS = 400  # so that even a probability of 2**-1074 cannot make the likelihood overflow
 _RESCALE = 2.0**_RESCALE_BITS
 
 
@@ -45,6 +46,7 @@ class RangeCoder(Struct):
     # Under MEASURE, the symbols so far had probability likelihood * 2**-scaled_bits.
     likelihood: float
     scaled_bits: int
+    symbol_hash: int  # of the symbols so far; only `Encoder` and `Decoder` keep it
 
 
 @inline
@@ -95,13 +97,23 @@ def code_counts(
 
 
 @inline
+def code_uniform(mode: int, coder: RangeCoder, value: int, choices: int) -> int:
+    """Code one of up to 2**32 equally likely values."""
+    unit = count_unit(coder, choices)
+    if mode == DECODE:
+        value = decoded_count(coder, unit, choices)
+    code_counts(mode, coder, unit, value, 1, choices)
+    return value
+
+
+@inline
 def account(mode: int, coder: RangeCoder, probability: float) -> None:
     """Add a symbol to the log loss. A product needs no logarithm and loses 2**-53 a step."""
     if mode == MEASURE:
-        coder.likelihood *= probability
-        if coder.likelihood < 1 / _RESCALE:
+        while coder.likelihood * probability < _SMALL_LIKELIHOOD:
             coder.likelihood *= _RESCALE
             coder.scaled_bits += _RESCALE_BITS
+        coder.likelihood *= probability
 
 
 @inline
