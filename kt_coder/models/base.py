@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from kt_coder.coder.channel import Channel, Watcher
+from kt_coder.coder.predictor import Predictor as Predictor
 from kt_coder.coder.range_coder import DECODE, ENCODE, MEASURE
 from kt_coder.errors import OptionError
 from kt_coder.native.memory import Buffer
@@ -34,16 +35,6 @@ class Guarantee(NamedTuple):
     best_in_class_bits: float
     bound_bits: float
     bound: str  # its name and source
-
-
-class Predictor(Protocol):
-    """Anything that assigns probabilities one symbol at a time, a user's own model included."""
-
-    def predict(self) -> Any:
-        """P(1) for a binary model, else one probability for each symbol."""
-
-    def update(self, symbol: int, /) -> None:
-        """Learn the symbol that came."""
 
 
 class Model(ABC):

@@ -1,0 +1,93 @@
+"""Bits, each with its probability of being 1."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from kt_coder.coder.arrays import Array, as_array
+from kt_coder.coder.distribution import Distribution, Parameter
+from kt_coder.coder.intervals import float_at, integer_at, record
+from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.memory import Pointer, Struct, U8s, struct
+from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, select, write_back
+
+REFUSED = -1
+
+# Each outcome gets 2**-45 on top of its share: four times what `code_bit` can round away.
+_FLOOR = 1 << 18
+_SHARED = PROBABILITY_ONE - 2 * _FLOOR
+
+
+@inline
+def _code_one(mode: int, coder: RangeCoder, p_one: float, bit: int) -> int:
+    if not 0.0 <= p_one <= 1.0 or bit >> 1:
+        return REFUSED
+    bit = code_bit(mode, coder, int(p_one * _SHARED) + _FLOOR, bit)
+    # As integers, because x86 has no conditional move for floats.
+    probability = from_float_bits(select(bit, float_bits(p_one), float_bits(1.0 - p_one)))
+    if probability == 0.0:
+        return REFUSED
+    record(coder, bit, probability)
+    return bit
+
+
+@kernel
+def _code(
+    mode: int,
+    shared: RangeCoder,
+    bits: U8s,
+    bit_size: int,
+    count: int,
+    p_ones: U8s,
+    p_size: int,
+    stride: int,
+) -> int:
+    coder = local_copy(shared)
+    for index in range(count):
+        bit = 0 if mode == DECODE else integer_at(bits, bit_size, index)
+        bit = _code_one(mode, coder, float_at(p_ones, p_size, index * stride), bit)
+        if bit == REFUSED:
+            return index
+        if mode == DECODE:
+            bits[index] = bit
+    write_back(shared, coder)
+    return count
+
+
+@struct
+class BitRequest(Struct):
+    coder: Annotated[Any, Pointer(RangeCoder)]
+    p_one: float
+
+
+@kernel
+def decode_one(request: BitRequest) -> int:
+    """The next bit; or `REFUSED`, with the coder as it was."""
+    coder = local_copy(request.coder[0])
+    bit = _code_one(DECODE, coder, request.p_one, 0)
+    if bit != REFUSED:
+        write_back(request.coder[0], coder)
+    return bit
+
+
+class Bernoulli(Distribution):
+    dtype = np.uint8
+
+    def __init__(self, p_one: Any) -> None:
+        values = as_array(p_one, "p_one")
+        self.shape = values.shape
+        self._p_one = Parameter(values)
+
+    def code(self, mode: int, coder: RangeCoder, symbols: Array, first_row: int) -> int:
+        p_one = self._p_one.arguments(first_row, len(symbols))
+        return _code[mode](coder, symbols, symbols.itemsize, len(symbols), *p_one)
+
+    def row_fault(self, row: int) -> str | None:
+        p_one = self._p_one[row]
+        return None if 0 <= p_one <= 1 else f"p_one is {p_one}, not from 0 to 1"
+
+    def symbol_fault(self, symbol: int) -> str:
+        if symbol in (0, 1):
+            return super().symbol_fault(symbol)
+        return f"symbol {symbol} is not a bit"

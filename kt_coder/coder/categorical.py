@@ -1,0 +1,73 @@
+"""Symbols from 0 to n - 1, with a row of n weights each or one for all."""
+
+from typing import Any
+
+import numpy as np
+
+from kt_coder.coder.arrays import Array, as_array, kernel_floats
+from kt_coder.coder.channel import SLICE_SYMBOLS
+from kt_coder.coder.distribution import Distribution
+from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.coder.rows import code_rows
+from kt_coder.coder.table import Table, code_from_table, empty_table, fill_table
+from kt_coder.coder.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM
+
+MAX_ALPHABET = 1 << 30
+
+_SLICE_WEIGHTS = 1 << 21
+_TABLE_SETUP_WEIGHTS = 1 << 15  # setting up a table takes as long as walking this many weights
+_TABLE_FILL_ROWS = 16  # and filling it, as long as walking this many rows
+
+
+class Categorical(Distribution):
+    def __init__(self, probabilities: Any) -> None:
+        weights = as_array(probabilities, "probabilities")
+        if not weights.ndim or not 1 <= weights.shape[-1] <= MAX_ALPHABET:
+            raise ValueError(
+                f"probabilities need a last axis of 1 to 2**30 symbols, not shape {weights.shape}"
+            )
+        self.shape, self._alphabet = weights.shape[:-1], weights.shape[-1]
+        self._rows = weights.reshape(-1, self._alphabet)
+        self._table: Table | None = None
+        if self.shape:
+            self.slice_symbols = min(_SLICE_WEIGHTS // self._alphabet + 1, SLICE_SYMBOLS)
+
+    def code(self, mode: int, coder: RangeCoder, symbols: Array, first_row: int) -> int:
+        rows = self._rows[first_row : first_row + len(symbols)] if self.shape else self._rows
+        count, alphabet = len(symbols), self._alphabet
+        batch = (coder, symbols, symbols.itemsize, count)
+        if self._table is None:
+            rows = kernel_floats(rows)
+            if self.shape or (count - _TABLE_FILL_ROWS) * (alphabet + 64) < _TABLE_SETUP_WEIGHTS:
+                row_bytes = alphabet * rows.itemsize if self.shape else 0
+                return code_rows[mode](*batch, rows, rows.itemsize, alphabet, row_bytes)
+            self._table = empty_table(mode, alphabet)
+            fill_table(self._table, rows, rows.itemsize)
+        return code_from_table[mode](*batch, self._table)
+
+    def row_fault(self, row: int) -> str | None:
+        weights = self._rows[row if self.shape else 0].astype(np.float64)
+        valid = np.isfinite(weights) & (weights >= 0)
+        if not valid.all():
+            symbol = valid.argmin()
+            return f"the probability of symbol {symbol} is {weights[symbol]}"
+        return None if weights.any() else "every probability is 0"
+
+    def rescale(self) -> bool:
+        largest = self._rows.max(axis=1, keepdims=True).astype(np.float64)
+        tiny = (largest > 0) & (largest < MIN_SUM)
+        huge = (largest > MAX_SUM / (2 * MAX_ALPHABET)) & np.isfinite(largest)
+        if not (tiny | huge).any():
+            return False
+        scaled = self._rows * np.select([tiny, huge], [2.0**200, 2.0**-200], 1.0)
+        vanished = (scaled == 0) & (self._rows != 0)
+        self._rows, self._table = (
+            np.where(vanished, np.copysign(LEAST_WEIGHT, scaled), scaled),
+            None,
+        )
+        return True
+
+    def symbol_fault(self, symbol: int) -> str:
+        if 0 <= symbol < self._alphabet:
+            return super().symbol_fault(symbol)
+        return f"symbol {symbol} is outside the alphabet, 0 to {self._alphabet - 1}"

@@ -1,0 +1,125 @@
+"""Encode symbols with your own probabilities."""
+
+from typing import Any
+
+import numpy as np
+
+from kt_coder.coder import frame
+from kt_coder.coder.arrays import Array, as_array, first_non_integer
+from kt_coder.coder.bits import Bernoulli
+from kt_coder.coder.categorical import Categorical
+from kt_coder.coder.channel import Channel
+from kt_coder.coder.distribution import Distribution
+from kt_coder.coder.gaussian import Gaussian
+from kt_coder.coder.predictor import Predictor
+from kt_coder.coder.range_coder import ENCODE
+from kt_coder.coder.stream import SCALAR_FLOATS, Stream, is_binary, locate
+
+_SCALAR_INTEGERS = frozenset((int, bool, np.bool_, *(np.dtype(code).type for code in "bBhHiIlLqQ")))
+_MOST_WAITING = 4096
+
+
+class Encoder(Stream):
+    """An arithmetic encoder. Calls of every kind may follow one another in one stream.
+
+    Symbols and probabilities may be arrays of any real type and layout, CPU tensors, lists or
+    scalars, and symbols may be bytes; equal values give equal bytes. A call with bad input raises
+    `ValueError`, names the row, and leaves the encoder as it was. Array calls release the GIL.
+
+    A frame of 12 bytes lets `Decoder` notice a cut stream or changed probabilities. `raw=True`
+    leaves it out: the output is then at most 9 bits longer than `log_loss_bits`, for up to 10**8
+    symbols from alphabets of up to 2**23.
+    """
+
+    def __init__(self, *, raw: bool = False) -> None:
+        super().__init__(Channel(ENCODE))
+        self._raw = raw
+        # Single bits wait here, checked, because a kernel call costs far more than a bit does.
+        self._waiting_bits: list[Any] = []
+        self._waiting_p_ones: list[Any] = []
+
+    def encode_bits(self, bits: Any, p_one: Any) -> None:
+        """Encode a bit or an array of bits. `p_one` is P(1): one for all, or one each."""
+        if (
+            type(p_one) in SCALAR_FLOATS
+            and type(bits) in _SCALAR_INTEGERS
+            and (0.0 < p_one <= 1.0 if bits == 1 else bits == 0 and 0.0 <= p_one < 1.0)
+        ):
+            self._waiting_bits.append(bits)
+            self._waiting_p_ones.append(p_one)
+            if len(self._waiting_bits) >= _MOST_WAITING:
+                self._settled()
+        else:
+            self._encode(bits, Bernoulli(p_one))
+
+    def encode(self, symbols: Any, probabilities: Any) -> None:
+        """Encode a symbol or an array of symbols, each from 0 to n - 1.
+
+        `probabilities` has shape `(n,)` for one table, or `symbols.shape + (n,)` for a row each.
+        Rows are weights and need not sum to 1. A symbol of weight 0 cannot be encoded, and costs
+        the others nothing; any positive weight can.
+        """
+        self._encode(symbols, Categorical(probabilities))
+
+    def encode_gaussian(self, symbols: Any, mean: Any, std: Any) -> None:
+        """Encode integers, each with the mass that a Gaussian puts within 1/2 of it.
+
+        `mean` and `std` are each one for all, or one for each symbol. Any int64 can be encoded,
+        in at most 3e-6 + 1.5e-13 * std bits more than its ideal length, and at most 113 bits.
+        """
+        self._encode(symbols, Gaussian(mean, std))
+
+    def encode_with(self, symbols: Any, model: Predictor) -> None:
+        """Encode each symbol with `model.predict()`, then teach it with `model.update(symbol)`.
+
+        `predict` returns P(1) for bits, or else a row of probabilities. Decoding needs a model in
+        the state that this one starts in. An error undoes the call, but not the updates.
+        """
+        sequence = _as_symbols(symbols).reshape(-1)
+        mark, symbols_before = self._settled().mark(), self._symbols
+        try:
+            for row, symbol in enumerate(map(int, sequence)):
+                prediction = model.predict()
+                try:
+                    (self.encode_bits if is_binary(prediction) else self.encode)(symbol, prediction)
+                except ValueError as error:
+                    raise ValueError(locate(str(error), row, sequence.shape)) from None
+                model.update(symbol)
+        except BaseException:
+            self._settled().rewind(mark)
+            self._symbols = symbols_before
+            raise
+
+    def finish(self) -> bytes:
+        """The stream for everything so far. More may be encoded, and `finish` called again."""
+        channel = self._settled()
+        with self._coding:
+            code = channel.finish()
+        if self._raw:
+            return code
+        return frame.wrap(frame.Frame(self._symbols, frame.check_of(channel.coder)), code)
+
+    def _encode(self, values: Any, distribution: Distribution) -> None:
+        symbols = _as_symbols(values)
+        if distribution.shape not in ((), symbols.shape):
+            raise ValueError(
+                f"the symbols have shape {symbols.shape}, "
+                f"but there are probabilities for shape {distribution.shape}"
+            )
+        self._settled()
+        self._code(distribution, symbols)
+
+    def _settled(self) -> Channel:
+        if self._waiting_bits:
+            p_ones = np.array(self._waiting_p_ones, np.float64)
+            self._code(Bernoulli(p_ones), np.array(self._waiting_bits, np.uint8))
+            self._waiting_bits, self._waiting_p_ones = [], []
+        return self._channel
+
+
+def _as_symbols(values: Any) -> Array:
+    symbols = as_array(values, "symbols")
+    if (row := first_non_integer(symbols)) is not None:
+        fault = f"symbol {symbols.flat[row]} is not a 64-bit signed integer"
+        raise ValueError(locate(fault, row, symbols.shape))
+    return symbols

@@ -1,0 +1,68 @@
+"""The steps that every kernel of `Encoder` and `Decoder` shares.
+
+A symbol owns a run of the 2**52 counts that make up certainty. Counts are rounded up, never down,
+so a symbol never costs more than its probability says, however small that is; what it pays
+instead is its share of a tiny margin that makes room for the rounding.
+"""
+
+from kt_coder.coder.range_coder import DECODE, MEASURE, RangeCoder, account, narrow
+from kt_coder.native.kernel import inline
+from kt_coder.native.lanes import Lanes, convert, load
+from kt_coder.native.memory import U8s
+from kt_coder.native.scalars import multiply_high, view
+
+COUNT_BITS = 52  # a double's fraction, and three bits less than the range after `move_window`
+ALL_COUNTS = 1 << COUNT_BITS
+LANES = 16
+
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D  # any odd number with well-mixed bits
+
+
+@inline
+def span(coder: RangeCoder, counts: int) -> int:
+    """How much of the range fewer than `ALL_COUNTS` counts take."""
+    return multiply_high(coder.range, counts << (64 - COUNT_BITS))
+
+
+@inline
+def is_past(coder: RangeCoder, counts: int) -> bool:
+    """Whether a decoder's code points past the first `counts` counts."""
+    return span(coder, counts) <= coder.low
+
+
+@inline
+def code_interval(mode: int, coder: RangeCoder, below: int, counts: int) -> None:
+    """Code the symbol that owns `counts` counts after `below` others."""
+    start, width = span(coder, below), span(coder, counts)
+    if mode == DECODE:
+        coder.low = min(coder.low, start + width - 1)  # only a damaged code is outside
+    narrow(mode, coder, start, width)
+
+
+@inline
+def record(coder: RangeCoder, symbol: int, probability: float) -> None:
+    """Add a symbol to the frame's check and to the log loss."""
+    coder.symbol_hash = (coder.symbol_hash ^ symbol) * _HASH_MULTIPLIER
+    account(MEASURE, coder, probability)
+
+
+@inline
+def integer_at(array: U8s, itemsize: int, index: int) -> int:
+    """An element of a uint8, int32 or int64 array."""
+    if itemsize == 4:
+        return view(array, "int32")[index]
+    return view(array, "int64")[index] if itemsize == 8 else array[index]
+
+
+@inline
+def float_at(array: U8s, itemsize: int, index: int) -> float:
+    """An element of a float32 or float64 array."""
+    return view(array, "float32")[index] if itemsize == 4 else view(array, "float64")[index]
+
+
+@inline
+def floats_at(array: U8s, itemsize: int, index: int) -> Lanes:
+    """`LANES` elements of a float32 or float64 array, as float64."""
+    if itemsize == 4:
+        return convert(load(view(array, "float32"), index, LANES), "float64")
+    return load(view(array, "float64"), index, LANES)

@@ -1,0 +1,78 @@
+"""What `Encoder` and `Decoder` share: a call codes all of its symbols, or none."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from kt_coder.coder.arrays import Array, kernel_integers
+from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
+from kt_coder.coder.distribution import Distribution
+from kt_coder.errors import CorruptError
+
+SCALAR_FLOATS = frozenset((float, np.float64, np.float32))
+MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"
+
+
+class Stream:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._symbols = 0
+        self._coding = threading.Lock()  # a second thread could move the buffer under a kernel
+
+    @property
+    def log_loss_bits(self) -> float:
+        """The ideal length of the symbols so far: the sum of -log2 of their probabilities."""
+        return self._settled().log_loss_bits
+
+    @property
+    def coded_bits(self) -> int:
+        """The actual length of the code for the symbols so far, without padding or frame."""
+        return self._settled().coded_bits
+
+    def _settled(self) -> Channel:
+        """The channel, once every symbol so far has passed through it."""
+        return self._channel
+
+    def _code(self, distribution: Distribution, symbols: Array) -> None:
+        """Encode from `symbols`, or decode into them."""
+        flat = symbols.reshape(-1)
+        while (row := self._first_refusal(distribution, flat)) is not None:
+            if fault := distribution.row_fault(row):
+                raise ValueError(locate(fault, row, distribution.shape))
+            if distribution.rescale():
+                continue
+            if self._channel.decoding:
+                raise CorruptError(locate(MISMATCH, row, symbols.shape))
+            fault = distribution.symbol_fault(int(flat[row]))
+            raise ValueError(locate(fault, row, symbols.shape))
+        self._symbols += len(flat)
+
+    def _first_refusal(self, distribution: Distribution, symbols: Array) -> int | None:
+        """Code every symbol; or none, and return the row that stopped the kernel."""
+        channel = self._channel
+        with self._coding:
+            mark = channel.mark()
+            try:
+                for first in range(0, len(symbols), distribution.slice_symbols):
+                    part = kernel_integers(symbols[first : first + distribution.slice_symbols])
+                    channel.reserve((len(part) * distribution.steps + 1) * MAX_STEP_BYTES)
+                    done = distribution.code(channel.mode, channel.coder, part, first)
+                    if done < len(part):
+                        channel.rewind(mark)
+                        return first + done
+            except BaseException:
+                channel.rewind(mark)
+                raise
+        return None
+
+
+def locate(fault: str, row: int, shape: tuple[int, ...]) -> str:
+    """The fault, after its row's index if there are rows."""
+    index = tuple(map(int, np.unravel_index(row, shape))) if shape else ()
+    return f"row {index[0] if len(index) == 1 else index}: {fault}" if index else fault
+
+
+def is_binary(prediction: Any) -> bool:
+    """Whether a model's `predict` gave P(1), rather than a row."""
+    return isinstance(prediction, float) or np.ndim(prediction) == 0
