@@ -1,12 +1,11 @@
 """The Krichevsky-Trofimov estimator on bits: P(1) = (ones + 1/2) / (bits + 1)."""
 
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.models.base import BITS, Guarantee, Model, Predictor
-from kt_coder.models.bits import ones_in
+from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.models.base import Predictor
+from kt_coder.models.bits import CoinModel, code_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
-from kt_coder.native.scalars import local_copy, write_back
 
 
 @struct
@@ -23,7 +22,7 @@ class Counts(Struct):
 
 @inline
 def p_one(counts: Counts) -> float:
-    # The reciprocal does not wait for the previous bit, which a division would.
+    # The decoder's two predictions share the reciprocal.
     return (counts.ones + 0.5) * (1.0 / (counts.seen + 1))
 
 
@@ -34,37 +33,23 @@ def learn(counts: Counts, bit: int) -> None:
 
 
 @kernel
-def _code(mode: int, shared: RangeCoder, state: Counts, data: U8s, start: int, stop: int) -> None:
-    coder, counts = local_copy(shared), local_copy(state)
-    for index in range(start, stop):
-        place = ~index & 7
-        bit = data[index >> 3] >> place & 1
-        bit = code_bit(mode, coder, int(p_one(counts) * PROBABILITY_ONE), bit)
-        if mode == DECODE:
-            data[index >> 3] |= bit << place
-        learn(counts, bit)
-    write_back(shared, coder)
-    write_back(state, counts)
+def _code(mode: int, coder: RangeCoder, counts: Counts, data: U8s, start: int, stop: int) -> None:
+    code_bits(mode, p_one, learn, coder, counts, data, start, stop)
 
 
-class KT(Model):
+class KT(CoinModel):
     """Learns one coin's bias, within half a log of the length of the best coin in hindsight."""
 
     name = "kt"
-    alphabet = BITS
+    bound = "KT's worst case (Krichevsky and Trofimov 1981)"
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:
         channel.run(_code, Counts(), data, count)
 
-    def memory(self, size: int) -> int:
-        return 0
-
     def predictor(self) -> Predictor:
         return Counts()
 
-    def guarantee(self, data: Buffer, count: int) -> Guarantee:
-        from kt_coder.theory.code_lengths import best_bits, kt_worst_regret_bits
+    def worst_regret_bits(self, length: int) -> float:
+        from kt_coder.theory.code_lengths import kt_worst_regret_bits
 
-        ones = ones_in(data, count)
-        bound = "KT's worst case (Krichevsky and Trofimov 1981)"
-        return Guarantee(best_bits([ones, count - ones]), float(kt_worst_regret_bits(count)), bound)
+        return float(kt_worst_regret_bits(length))

@@ -18,7 +18,7 @@ MODELS = {
     "markov": (4, "markov", "Markov"),
     "stubborn": (5, "stubborn.model", "Stubborn"),
     "xie-barron": (6, "xie_barron", "XieBarron"),
-    "ctw": (7, "ctw", "CTW"),
+    "ctw": (7, "ctw.model", "CTW"),
 }
 
 

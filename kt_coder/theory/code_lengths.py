@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kt_coder.theory.endpoints import endpoint_coins
+
 Reals: TypeAlias = Any  # a float, or an array of them
 
 LN2 = math.log(2)
@@ -56,6 +58,36 @@ def nml_regret_bits(length: int, alphabet: int = 2) -> float:
     return math.fsum(logarithms)
 
 
+def xie_barron_worst_regret_bits(length: int) -> float:
+    """The largest regret of KT with endpoint coins on `length` bits."""
+    if length == 0:
+        return 0.0
+    # Past 64 ones the added coins have no weight, and KT's regret only falls towards the middle.
+    return float(xie_barron_regrets_nats(np.arange(min(length, 64) + 1), length).max()) / LN2
+
+
+def kt_regrets_nats(ones: Reals, length: Reals) -> Reals:
+    """KT's regret on `length` bits with so many `ones`. Elementwise."""
+    return gamma_gap(ones, 0.5) + gamma_gap(length - ones, 0.5) - gamma_gap(length, 1)
+
+
+def xie_barron_regrets_nats(ones: Reals, length: int) -> Reals:
+    """The regret of KT with endpoint coins on `length` bits with so many `ones`. Elementwise."""
+    mass, rare = endpoint_coins(length)
+    best = best_coin_nats(ones, length)
+    ratio = (1 - 2 * mass) * np.exp(-kt_regrets_nats(ones, length))
+    for misses in (ones, length - ones):
+        ratio += mass * np.exp(
+            best + misses * math.log(rare) + (length - misses) * math.log1p(-rare)
+        )
+    return -np.log(ratio)
+
+
+def best_coin_nats(ones: Reals, length: Reals) -> Reals:
+    """The log loss of the best coin on `length` bits with so many `ones`. Elementwise."""
+    return surprisal_nats(ones, length) + surprisal_nats(length - ones, length)
+
+
 def surprisal_nats(count: Reals, total: Reals) -> Reals:
     """count * ln(total / count), and 0 for a count of 0. Elementwise."""
     return count * np.log1p((total - count) / np.where(count > 0, count, 1))
@@ -70,7 +102,7 @@ def gamma_gap(count: ArrayLike, prior: float) -> Reals:
     remainder = np.polyval(_STIRLING_SERIES, shifted**-2) / shifted
     constant = offset + math.lgamma(prior) - math.log(math.tau) / 2
     gap = np.log(rising) - (offset - 0.5) * np.log(shifted) - surprisal_nats(n, shifted)
-    return (gap - remainder + constant) * (n > 0)
+    return np.where(n > 0, gap - remainder + constant, 0.0)
 
 
 def _summed_gap(counts: Reals, prior: float) -> float:

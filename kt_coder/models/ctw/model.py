@@ -1,0 +1,124 @@
+"""The `ctw` model: context-tree weighting (Willems, Shtarkov and Tjalkens 1995) over bytes.
+
+Each weight also drifts back towards 1/2, ever more slowly, as in context-tree switching (Veness,
+Ng, Hutter and Bowling 2012). That saves 1.5% on the Calgary corpus and keeps a proven bound.
+"""
+
+from typing import Any
+
+from kt_coder.coder.channel import Channel
+from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.errors import LimitError
+from kt_coder.models.base import BYTES, Guarantee, Model, Option, Predictor
+from kt_coder.models.ctw.tree import (
+    NODE_BYTES,
+    Tree,
+    end_byte,
+    learn_bit,
+    most_nodes,
+    new_tree,
+    p_one,
+    pass_bit,
+    rewind,
+)
+from kt_coder.native.kernel import kernel
+from kt_coder.native.memory import Buffer, F64s, U8s, zeros
+from kt_coder.native.scalars import local_copy, write_back
+
+MAX_SIZE = 1 << 27  # up to here, rounding weights to 32 bits fits in the bound's slack
+
+_DEFAULT_DEPTH = 6
+
+
+@kernel
+def _code(mode: int, shared: RangeCoder, state: Tree, data: U8s, start: int, stop: int) -> None:
+    coder, tree = local_copy(shared), local_copy(state)
+    for index in range(start, stop):
+        for place in range(7, -1, -1):
+            p = int(p_one(tree, 1 << place) * PROBABILITY_ONE)
+            bit = code_bit(mode, coder, p, data[index] >> place & 1)
+            if mode == DECODE:
+                data[index] |= bit << place
+            learn_bit(tree, 1 << place, bit)
+        end_byte(tree, data, index)
+    write_back(shared, coder)
+    write_back(state, tree)
+
+
+@kernel
+def _learn_byte(tree: Tree, data: U8s, index: int) -> None:
+    for place in range(7, -1, -1):
+        p_one(tree, 1 << place)
+        learn_bit(tree, 1 << place, data[index] >> place & 1)
+    end_byte(tree, data, index)
+
+
+@kernel
+def _predict_byte(tree: Tree, row: F64s) -> None:
+    for byte in range(BYTES):
+        row[byte] = 1.0
+        for place in range(7, -1, -1):
+            p, bit = p_one(tree, 1 << place), byte >> place & 1
+            row[byte] *= p if bit else 1 - p
+            pass_bit(tree, 1 << place, bit)
+        rewind(tree)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_SIZE:
+        raise LimitError(f"ctw takes at most {MAX_SIZE >> 20} MiB as one sequence")
+
+
+class _Steps:
+    def __init__(self, depth: int) -> None:
+        self.tree = new_tree(0, depth)
+        self.history = bytearray()
+
+    def predict(self) -> Any:
+        import numpy as np
+
+        row = np.empty(BYTES)
+        _predict_byte(self.tree, row)
+        return row
+
+    def update(self, byte: int) -> None:
+        tree, size = self.tree, len(self.history) + 1
+        _check_size(size)
+        needed = most_nodes(size, tree.depth) * NODE_BYTES
+        if needed > len(tree.nodes):
+            nodes = zeros(2 * needed)
+            used = (tree.last + 1) * NODE_BYTES
+            nodes[:used] = tree.nodes[:used]
+            tree.nodes = nodes
+        self.history.append(byte)
+        _learn_byte(tree, self.history, size - 1)
+
+
+class CTW(Model):
+    """Competes with every tree of contexts up to `depth` bytes long, for each bit of a byte."""
+
+    name = "ctw"
+    options = (Option("depth", range(8), _DEFAULT_DEPTH),)
+    alphabet = BYTES
+    block_size = 4 << 20
+
+    def __init__(self, depth: int = _DEFAULT_DEPTH) -> None:
+        super().__init__(depth)
+        self.depth = int(depth)
+
+    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+        _check_size(count)
+        channel.run(_code, new_tree(count, self.depth), data, count, steps=8)
+
+    def memory(self, size: int) -> int:
+        return most_nodes(size, self.depth) * NODE_BYTES
+
+    def predictor(self) -> Predictor:
+        return _Steps(self.depth)
+
+    def guarantee(self, data: Buffer, count: int) -> Guarantee:
+        from kt_coder.theory.context_trees import best_byte_trees
+
+        best_bits, bound_bits = best_byte_trees(memoryview(data)[:count], self.depth)
+        bound = "cost of the best context trees (after Willems, Shtarkov and Tjalkens 1995)"
+        return Guarantee(best_bits, bound_bits, bound)

@@ -1,0 +1,85 @@
+"""Shtarkov's minimax code for bits: no code for a known length has a smaller worst-case regret.
+
+The coder sends the number of ones and then their places. That has the same length as coding with
+NML's conditionals, which `predict` gives, and is as fast as KT.
+"""
+
+from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
+from kt_coder.coder.range_coder import PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.models.base import Predictor
+from kt_coder.models.bits import KnownLengthModel, code_bits, ones_in
+from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.memory import Buffer, Struct, U8s, struct
+from kt_coder.theory.shtarkov import count_mass, nml_p_one
+
+
+@struct
+class _Urn(Struct):
+    """The bits still to come, drawn without replacement."""
+
+    ones: int
+    left: int
+
+
+@inline
+def _p_one(urn: _Urn) -> float:
+    return urn.ones * (1.0 / max(urn.left, 1))
+
+
+@inline
+def _draw(urn: _Urn, bit: int) -> None:
+    urn.ones -= bit
+    urn.left -= 1
+
+
+@kernel
+def _code_places(mode: int, coder: RangeCoder, urn: _Urn, data: U8s, start: int, stop: int) -> None:
+    code_bits(mode, _p_one, _draw, coder, urn, data, start, stop)
+
+
+@kernel
+def _code_count(mode: int, coder: RangeCoder, length: int, ones: int) -> int:
+    """Code the number of ones by bisection, and return it."""
+    start, stop = 0, length + 1
+    while stop - start > 1:
+        middle = (start + stop) >> 1
+        lower, upper = count_mass(length, start, middle), count_mass(length, middle, stop)
+        p_upper = int(upper / (lower + upper) * PROBABILITY_ONE)
+        if code_bit(mode, coder, p_upper, int(ones >= middle)):
+            start = middle
+        else:
+            stop = middle
+    return start
+
+
+class _Conditionals:
+    def __init__(self, horizon: int) -> None:
+        self.horizon, self.ones, self.zeros = horizon, 0, 0
+
+    def predict(self) -> float:
+        return nml_p_one(self.horizon, self.ones, self.zeros)
+
+    def update(self, bit: int) -> None:
+        self.ones += bit
+        self.zeros += 1 - bit
+
+
+class NML(KnownLengthModel):
+    """Has the same regret against the best coin on every sequence of a length."""
+
+    name = "nml"
+    bound = "minimax regret (Shtarkov 1987)"
+
+    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+        ones = 0 if channel.decoding else ones_in(data, count)
+        channel.reserve(count.bit_length() * MAX_STEP_BYTES)
+        ones = _code_count(channel.mode, channel.coder, count, ones)
+        channel.run(_code_places, _Urn(ones=ones, left=count), data, count)
+
+    def predictor_for(self, horizon: int) -> Predictor:
+        return _Conditionals(horizon)
+
+    def worst_regret_bits(self, length: int) -> float:
+        from kt_coder.theory.code_lengths import nml_regret_bits
+
+        return nml_regret_bits(length)
