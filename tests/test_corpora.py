@@ -139,3 +139,9 @@ def test_generating_keeps_an_existing_file(tmp_path):
     (tmp_path / "f").write_text("mine")
     assert "exists" in run("corpus", "generate", "coin", "-o", tmp_path / "f").stderr
     assert (tmp_path / "f").read_text() == "mine"
+
+
+def test_redundancy_takes_a_corpus_by_name(publish):
+    publish(FILES)
+    rows = json.loads(run("redundancy", "tiny", "-m", "kt", "--format", "json").stdout)["rows"]
+    assert {row["file"]: row["length"] for row in rows} == {"tiny/first": 300, "tiny/second.txt": 3}

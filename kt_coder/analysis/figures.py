@@ -15,19 +15,31 @@ def new_figure(
     rows: int = 1, columns: int = 1, size: tuple[float, float] = (8, 4.5), **options: Any
 ) -> tuple[Any, list[Any]]:
     """A figure of `size` inches and its axes, row by row. `options` go to `Figure.subplots`."""
-    figure = require("matplotlib.figure", "plot").Figure(size, layout="constrained")
+    figure = blank_figure(size)
+    return figure, add_panels(figure, rows, columns, **options)
+
+
+def blank_figure(size: tuple[float, float]) -> Any:
+    return require("matplotlib.figure", "plot").Figure(size, layout="constrained")
+
+
+def add_panels(figure: Any, rows: int = 1, columns: int = 1, **options: Any) -> list[Any]:
     panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
         axes.set_axisbelow(True)
-    return figure, panels
+    return panels
+
+
+def displayable(text: str) -> str:
+    """A user's text with a mark in place of each control character or undecodable byte."""
+    return "".join(char if char.isprintable() else "\ufffd" for char in text)
 
 
 def literal(text: str) -> str:
     """A user's text as a label, which matplotlib would otherwise read as maths between two $."""
-    shown = "".join(char if char.isprintable() else "\ufffd" for char in text)
-    return shown.replace("$", r"\$")
+    return displayable(text).replace("$", r"\$")
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:

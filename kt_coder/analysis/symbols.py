@@ -1,7 +1,9 @@
 """Sequences to analyse, from files, typed digits and arrays, in the form that models take."""
 
+import itertools
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +36,22 @@ class Symbols:
         """One uint8 for each symbol."""
         packed = np.frombuffer(self.data, np.uint8)
         return np.unpackbits(packed, count=self.count) if self.alphabet == BITS else packed
+
+    def for_alphabet(self, alphabet: int) -> "Symbols":
+        """What a model reads: the bits of bytes, or one byte for each bit."""
+        if alphabet == self.alphabet:
+            return self
+        if alphabet == BITS:
+            return Symbols(self.data, 8 * self.count, BITS)
+        return Symbols(self.array().tobytes(), self.count, BYTES)
+
+    def split(self, pieces: int) -> Iterator["Symbols"]:
+        """Consecutive pieces of whole bytes, as equal as can be."""
+        per_byte = 8 if self.alphabet == BITS else 1
+        edges = (len(self.data) * number // pieces for number in range(pieces + 1))
+        for start, stop in itertools.pairwise(edges):
+            count = min(stop * per_byte, self.count) - start * per_byte
+            yield Symbols(self.data[start:stop], count, self.alphabet)
 
 
 def read_symbols(path: str | os.PathLike[str], kind: str) -> Symbols:

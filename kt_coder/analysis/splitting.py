@@ -1,0 +1,27 @@
+"""Cut a sequence into blocks only where working on all of it would need too much memory."""
+
+import bisect
+from collections.abc import Callable
+from typing import Any
+
+from kt_coder.analysis.symbols import Symbols
+from kt_coder.container.header import MAX_BLOCK_SIZE
+from kt_coder.container.jobs import Job, Tick
+from kt_coder.container.limits import require_memory
+from kt_coder.container.writer import MIN_BLOCK_SIZE
+
+
+def block_jobs(
+    work: Callable[[Symbols, Tick | None], Any],
+    sequence: Symbols,
+    memory: Callable[[int], int],
+    memlimit: int,
+    subject: str,
+) -> list[Job]:
+    """A job for each of the fewest equal blocks whose `memory(size)` fits beside the sequence."""
+    size = len(sequence.data)
+    least, most = min(size, MIN_BLOCK_SIZE), min(size, MAX_BLOCK_SIZE)
+    require_memory(size + memory(least), memlimit, subject)
+    largest = bisect.bisect_right(range(most + 1), memlimit - size, least, key=memory) - 1
+    blocks = sequence.split(-(-size // largest)) if size > largest else [sequence]
+    return [Job(work, (block,), memory=memory(len(block.data))) for block in blocks]

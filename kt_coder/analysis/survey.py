@@ -1,0 +1,146 @@
+"""Measure many files with many models, beside the baselines, as independent jobs.
+
+A file is read once, in parts of an eighth of the memory limit. Each pass over a part is one job,
+or several where its tables would outgrow the limit. No figure depends on where jobs run.
+"""
+
+import math
+import os
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from kt_coder.analysis.baselines import PEERS, Entropy, entropy_jobs, peer_job
+from kt_coder.analysis.block_measurement import Measurement, model_jobs
+from kt_coder.analysis.symbols import SymbolError, Symbols, as_symbols
+from kt_coder.container.header import MAX_BLOCK_SIZE
+from kt_coder.container.jobs import Job, Progress, run_in_order
+from kt_coder.container.limits import DEFAULT_MEMLIMIT, require_memory
+from kt_coder.errors import LimitError
+from kt_coder.models.base import Model
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+File = str | os.PathLike[str] | IO[bytes]
+
+_PARTS_IN_LIMIT = 8  # leaves room for a model's copies of one part, or for decoding its digits
+_ENTROPY = "entropy"
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that was found about one file, or about several in total."""
+
+    file: str | None  # None for a total
+    files: int
+    length: int  # in the symbols that the file was read as
+    measurements: list[Measurement]
+    entropies: list[Entropy]  # by order
+    entropy_blocks: int
+    peer_bytes: dict[str, int]
+    peer_blocks: int
+
+
+class Survey(NamedTuple):
+    unit: str  # what `Report.length` counts: "bit", "byte" or "digit"
+    memlimit: int
+    reports: list[Report]
+    failures: dict[str, Exception]  # the files that could not be read
+
+    def total(self) -> Report:
+        reports = self.reports
+        by_model = zip(*(report.measurements for report in reports), strict=True)
+        return Report(
+            None,
+            len(reports),
+            sum(report.length for report in reports),
+            [Measurement.summed(parts) for parts in by_model],
+            _summed_entropies([report.entropies for report in reports]),
+            sum(report.entropy_blocks for report in reports),
+            {name: sum(report.peer_bytes[name] for report in reports) for name in PEERS},
+            sum(report.peer_blocks for report in reports),
+        )
+
+
+def survey(
+    files: Mapping[str, File],
+    models: Mapping[str, Model],
+    symbols: str = "bytes",
+    *,
+    verify: bool = False,
+    trace: bool = False,
+    memlimit: int = DEFAULT_MEMLIMIT,
+    threads: int | None = None,
+    executor: "Executor | None" = None,
+    progress: Progress | None = None,
+) -> Survey:
+    """Measure named paths or open files with named models. A bad file does not stop the rest."""
+    hungriest = max(peer.memory for peer in PEERS.values())
+    require_memory(hungriest * _PARTS_IN_LIMIT // (_PARTS_IN_LIMIT - 1), memlimit, "xz")
+    results: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in files}
+    lengths = dict.fromkeys(files, 0)
+    failures: dict[str, Exception] = {}
+    awaiting: deque[list[Any]] = deque()  # for each job in flight, the list that takes its result
+
+    def passes(part: Symbols) -> Iterator[tuple[str, list[Job]]]:
+        """The slow ones tend to come first, so that quick ones fill the gaps."""
+        # Under "bits", models on bytes still read the file's own bytes.
+        coded = as_symbols(part.data) if symbols == "bits" else part
+        for name, model in reversed(list(models.items())):
+            yield name, model_jobs(name, model, coded, verify, trace, memlimit)
+        yield _ENTROPY, entropy_jobs(part, memlimit)
+        for name in reversed(PEERS):
+            yield name, [peer_job(name, part)]
+
+    def jobs() -> Iterator[Job]:
+        for name, file in files.items():
+            try:
+                for part, size in _read_parts(file, symbols, memlimit):
+                    lengths[name] += part.count
+                    share = size // (len(models) + 1 + len(PEERS))
+                    for key, blocks in passes(part):
+                        awaiting.extend([results[name][key]] * len(blocks))
+                        yield from (job._replace(size=share // len(blocks)) for job in blocks)
+            except (OSError, SymbolError, LimitError) as error:
+                failures[name] = error.with_traceback(None)  # its frames hold the file's content
+
+    for result in run_in_order(jobs(), threads, executor, progress):
+        awaiting.popleft().append(result)
+    reports = [
+        Report(
+            name,
+            1,
+            lengths[name],
+            [Measurement.summed(found[model]) for model in models],
+            _summed_entropies(found[_ENTROPY]),
+            len(found[_ENTROPY]),
+            {peer: sum(found[peer]) for peer in PEERS},
+            len(found["xz"]),
+        )
+        for name, found in results.items()
+        if name not in failures
+    ]
+    return Survey(symbols.removesuffix("s"), memlimit, reports, failures)
+
+
+def _read_parts(file: File, symbols: str, memlimit: int) -> Iterator[tuple[Symbols, int]]:
+    """Each part and its size in the file. An empty file is one empty part."""
+    most = min(memlimit // _PARTS_IN_LIMIT, MAX_BLOCK_SIZE)
+    with open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
+        content = stream.read(most)
+        if symbols == "digits" and stream.read(1):
+            raise LimitError(
+                f"typed digits are read whole, up to {most >> 20} MiB; that is an eighth of "
+                "--memlimit"
+            )
+        yield as_symbols(content, symbols), len(content)
+        while len(content) == most and (content := stream.read(most)):
+            yield as_symbols(content, symbols), len(content)
+
+
+def _summed_entropies(parts: Sequence[list[Entropy]]) -> list[Entropy]:
+    by_order = zip(*parts, strict=True)
+    return [Entropy(*map(math.fsum, zip(*order, strict=True))) for order in by_order]
