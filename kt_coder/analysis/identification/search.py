@@ -1,0 +1,83 @@
+"""Running Stubborn over a whole sequence, and noting what it does on the way."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from kt_coder.analysis.identification.result import Identification, Switch
+from kt_coder.analysis.identification.row_length import MAX_STRIDE, row_length
+from kt_coder.analysis.symbols import Symbols, as_symbols
+from kt_coder.models.base import BITS
+from kt_coder.models.stubborn.binary_machines import BinaryRace
+from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
+from kt_coder.models.stubborn.race import KTMachine, Race
+from kt_coder.theory.stubborn_bounds import Certificate
+
+MAX_BYTES = 16 << 20
+MAX_LISTED_SWITCHES = 10_000
+RUNNERS_UP = 5
+_TRACE_POINTS = 200
+
+STRIDE_CLASS = KT_CLASS | {KTMachine(1, stride): stride for stride in range(5, MAX_STRIDE + 1)}
+
+# Called with the share of the work that is done. It may raise to stop the work.
+Progress = Callable[[float], None]
+
+
+def identify(
+    data: Any, symbols: str | None = None, *, progress: Progress = lambda done: None
+) -> Identification:
+    """Find the source that explains bytes, typed digits or an array of symbols.
+
+    Bits are held against coins, Markov chains and noisy periodic patterns, and bytes against KT
+    machines of several orders and strides. Unless `symbols` is "bits", "bytes" or "digits", a
+    bytes object is read both ways, and the shorter explanation is returned.
+
+    Only the first 16 MiB, or 2**27 bits, are examined; the result says if there was more.
+    """
+    if symbols is not None or not isinstance(data, bytes | bytearray | memoryview):
+        return _identify(as_symbols(data, symbols), progress)
+    as_bits = _identify(as_symbols(data, "bits"), lambda done: progress(done / 2))
+    as_bytes = _identify(as_symbols(data, "bytes"), lambda done: progress((1 + done) / 2))
+    return min(as_bits, as_bytes, key=lambda result: result.certificate.best_phi_bits)
+
+
+def _identify(sequence: Symbols, progress: Progress) -> Identification:
+    data, is_binary = sequence.data, sequence.alphabet == BITS
+    count = min(sequence.count, 8 * MAX_BYTES if is_binary else MAX_BYTES)
+    race = BinaryRace() if is_binary else KTRace(count, STRIDE_CLASS)
+    first = race.held.machine
+    switches: deque[Switch] = deque(maxlen=MAX_LISTED_SWITCHES)
+    stops = sorted({count * point // _TRACE_POINTS for point in range(_TRACE_POINTS + 1)})
+    trace = [(0, 0.0)]
+    for start, stop in itertools.pairwise(stops):
+        switches.extend(_follow(race, data, start, stop))
+        trace.append((stop, race.log_loss_bits))
+        progress(stop / count)
+    hypothesis = race.held
+    standings = list(race.standings(data, count))
+    others = [standing for standing in standings if standing.machine != hypothesis.machine]
+    return Identification(
+        unit="bits" if is_binary else "bytes",
+        symbols=count,
+        complete=count == sequence.count,
+        hypothesis=hypothesis,
+        runners_up=others[:RUNNERS_UP],
+        row_length=None if is_binary else row_length(standings),
+        first_machine=first,
+        switches=list(switches),
+        switch_count=race.switches,
+        mistakes=race.mistakes,
+        log_loss_bits=race.log_loss_bits,
+        certificate=Certificate.of(standings[0].phi_bits, race.switches, race.gaps_bits),
+        trace=trace,
+    )
+
+
+def _follow(race: Race, data: bytes, start: int, stop: int) -> Iterator[Switch]:
+    while start < stop:
+        switches, gaps_bits = race.switches, race.gaps_bits
+        start = race.follow(data, start, stop)
+        if race.switches > switches:
+            yield Switch(start, race.held.machine, race.gaps_bits - gaps_bits)

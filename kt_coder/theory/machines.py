@@ -1,0 +1,39 @@
+"""Reading a machine's predictions. A machine is any object with `predict()` and `update()`.
+
+`predict()` gives P(1) for bits, or else a row with a weight for each symbol.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Machine: TypeAlias = Any
+
+
+def probabilities(prediction: Any) -> Any:
+    """A prediction as a row that sums to 1."""
+    if isinstance(prediction, float) or np.ndim(prediction) == 0:
+        if not 0 <= prediction <= 1:
+            raise ValueError(f"a machine predicted P(1) = {prediction}, which is not from 0 to 1")
+        return 1.0 - float(prediction), float(prediction)
+    row = np.asarray(prediction, float)
+    total = row.sum()
+    if row.ndim != 1 or not (0 < total < math.inf and row.min() >= 0):
+        raise ValueError("a machine's row must be finite weights, none negative and not all 0")
+    return row / total
+
+
+def loss_bits(machine: Machine, symbol: int) -> float:
+    """What `symbol` would cost if it came next; infinite if the machine rules it out."""
+    row = probabilities(machine.predict())
+    if symbol not in range(len(row)):
+        raise ValueError(f"symbols are from 0 to {len(row) - 1}, not {symbol!r}")
+    probability = row[int(symbol)]
+    return -math.log2(probability) if probability else math.inf
+
+
+def likeliest(prediction: Any) -> int:
+    """A machine's hard guess: the most probable symbol, and on a tie the highest."""
+    row = probabilities(prediction)
+    return max(reversed(range(len(row))), key=row.__getitem__)
