@@ -10,6 +10,7 @@ from kt_coder.models.context_counts import (
     ContextCounts,
     count_of,
     find_slot,
+    has_row,
     learn,
     list_of,
     look_ahead,
@@ -112,7 +113,7 @@ def _tally(table: ContextCounts, contexts: _Tally, pairs: _Tally) -> None:
         if visits(slot) == 0:
             continue
         _note(contexts, visits(slot))
-        if visits(slot) > LIST_BYTES:
+        if has_row(table, slot):
             row = row_of(table, slot)
             for byte in range(BYTES):
                 if row[byte]:

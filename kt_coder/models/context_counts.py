@@ -4,7 +4,8 @@ The context of a byte is the bytes `stride`, 2 `stride`, ..., `order` `stride` p
 with zeros before the start.
 
 Nothing is ever evicted or halved, which the bounds need. Most contexts of a high order are rare,
-so a context just lists its first 32 bytes, and only then pays for a row of counts.
+so a context just lists its first 32 bytes, and only then pays for a row of counts. Orders 0 and 1
+are dense: each context has its row from the start, at a place that takes no lookup to find.
 """
 
 from typing import Annotated, Any, TypeAlias
@@ -19,6 +20,7 @@ from kt_coder.native.scalars import count_ones, load_big_endian, multiply_high, 
 MAX_ORDER = 8  # a context is one 64-bit word
 MAX_LENGTH = 1 << 30  # doubled counts, and places in the arena, stay within 32 bits
 
+DENSE_ORDER = 1
 LIST_BYTES = 32
 GROUPS = 16  # a row holds 256 counts, then the sum of each 16 of them
 _ROW_BYTES = 4 * (BYTES + GROUPS)
@@ -82,6 +84,8 @@ def counts_memory(order: int, length: int) -> int:
 
 def _slot_stages(order: int, length: int) -> list[int]:
     """Slot counts, largest first. Starting small keeps the few contexts of real data in cache."""
+    if order <= DENSE_ORDER:
+        return [BYTES**order]
     stages = [min(BYTES**order, length + length // 2 + 1)]
     while stages[-1] > _FIRST_SLOTS:
         stages.append(stages[-1] >> _GROWTH_BITS)
@@ -89,6 +93,8 @@ def _slot_stages(order: int, length: int) -> list[int]:
 
 
 def _arena_bytes(order: int, length: int) -> int:
+    if order <= DENSE_ORDER:
+        return BYTES**order * _ROW_BYTES
     # A context costs most for each visit just as it gets its row: a list, padding and the row.
     full_context = 2 * LIST_BYTES + _ROW_BYTES
     return min(BYTES**order, length // (LIST_BYTES + 1) + 1) * full_context
@@ -118,9 +124,13 @@ def _home(table: ContextCounts, context: int) -> int:
 @inline
 def find_slot(table: ContextCounts, data: U8s, index: int) -> Slot:
     """The slot for the context of `data[index]`."""
+    context = context_at(table, data, index)
+    if table.order <= DENSE_ORDER:
+        table.slots[context].context = context
+        return table.slots[context]
     if table.growths_left and 4 * table.contexts > table.slot_count:
         _grow(table)
-    return _claim(table, context_at(table, data, index))
+    return _claim(table, context)
 
 
 @inline
@@ -148,18 +158,22 @@ def _grow(table: ContextCounts) -> None:
 @inline
 def look_ahead(table: ContextCounts, data: U8s, index: int, known: int) -> None:
     """Start loading a later slot, and the record of a nearer one, within the `known` bytes."""
-    if table.order > 1 and index + _LOOKAHEAD < known:
+    if table.order > DENSE_ORDER and index + _LOOKAHEAD < known:
         prefetch(table.slots, _home(table, context_at(table, data, index + _LOOKAHEAD)))
         nearer = index + _LOOKAHEAD // 2
         slot = table.slots[_home(table, context_at(table, data, nearer))]
-        has_row = visits(slot) > LIST_BYTES
-        prefetch(list_of(table, slot), select(has_row, 4 * data[nearer], 0))
-        prefetch(list_of(table, slot), select(has_row, 4 * BYTES, 0))
+        prefetch(list_of(table, slot), select(has_row(table, slot), 4 * data[nearer], 0))
+        prefetch(list_of(table, slot), select(has_row(table, slot), 4 * BYTES, 0))
 
 
 @inline
 def visits(slot: Slot) -> int:
     return slot.record & 0xFFFFFFFF
+
+
+@inline
+def has_row(table: ContextCounts, slot: Slot) -> bool:
+    return table.order <= DENSE_ORDER or visits(slot) > LIST_BYTES
 
 
 @inline
@@ -169,6 +183,8 @@ def list_of(table: ContextCounts, slot: Slot) -> U8s:
 
 @inline
 def row_of(table: ContextCounts, slot: Slot) -> U32s:
+    if table.order <= DENSE_ORDER:
+        return table.rows + slot.context * (_ROW_BYTES // 4)
     return table.rows + (slot.record >> 32) * (LIST_BYTES // 4)
 
 
@@ -180,7 +196,7 @@ def listed_where(slot: Slot, mask: lanes.Lanes) -> int:
 
 @inline
 def count_of(table: ContextCounts, slot: Slot, byte: int) -> int:
-    if visits(slot) > LIST_BYTES:
+    if has_row(table, slot):
         return row_of(table, slot)[byte]
     return listed_where(slot, lanes.load(list_of(table, slot), 0, LIST_BYTES) == byte)
 
@@ -188,9 +204,10 @@ def count_of(table: ContextCounts, slot: Slot, byte: int) -> int:
 @inline
 def learn(table: ContextCounts, slot: Slot, byte: int) -> None:
     seen = visits(slot)
-    if seen == LIST_BYTES:
+    if has_row(table, slot):
+        _add_to_row(row_of(table, slot), byte)
+    elif seen == LIST_BYTES:
         _replace_list_with_row(table, slot)
-    if seen >= LIST_BYTES:
         _add_to_row(row_of(table, slot), byte)
     else:
         slot.record = select(seen, slot.record, table.used // LIST_BYTES << 32)

@@ -15,6 +15,7 @@ from kt_coder.models.context_counts import (
     Slot,
     count_of,
     find_slot,
+    has_row,
     list_of,
     listed_where,
     row_of,
@@ -51,7 +52,7 @@ def predicted_row(table: ContextCounts, data: Buffer, index: int) -> Any:
 def likeliest(table: ContextCounts, slot: Slot) -> int:
     """The byte with the highest count; the highest such byte."""
     best = BYTES - 1  # a count above a byte, so that one maximum settles ties too
-    if visits(slot) > LIST_BYTES:
+    if has_row(table, slot):
         for byte in range(BYTES):
             best = max(best, row_of(table, slot)[byte] << 8 | byte)
     else:
@@ -75,7 +76,7 @@ def code_byte(mode: int, coder: RangeCoder, table: ContextCounts, slot: Slot, by
 
 @inline
 def _weight_below(table: ContextCounts, slot: Slot, byte: int) -> int:
-    if visits(slot) <= LIST_BYTES:
+    if not has_row(table, slot):
         return 2 * listed_where(slot, lanes.load(list_of(table, slot), 0, LIST_BYTES) < byte) + byte
     row = row_of(table, slot)
     groups, counts = lanes.load(row, BYTES, GROUPS), lanes.load(row, byte & 0xF0, GROUPS)
@@ -85,7 +86,7 @@ def _weight_below(table: ContextCounts, slot: Slot, byte: int) -> int:
 @inline
 def _byte_at(table: ContextCounts, slot: Slot, target: int) -> int:
     """The byte whose share of the total weight holds `target`."""
-    if visits(slot) <= LIST_BYTES:
+    if not has_row(table, slot):
         byte = 0
         for place in range(7, -1, -1):
             higher = byte | 1 << place

@@ -1,6 +1,8 @@
 """Running Stubborn over a whole sequence, and noting what it does on the way."""
 
+import dataclasses
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,7 +13,7 @@ from kt_coder.analysis.symbols import Symbols, as_symbols
 from kt_coder.models.base import BITS
 from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
-from kt_coder.models.stubborn.race import KTMachine, Race
+from kt_coder.models.stubborn.race import KTMachine, Periodic, Race
 from kt_coder.theory.stubborn_bounds import Certificate
 
 MAX_BYTES = 16 << 20
@@ -19,14 +21,18 @@ MAX_LISTED_SWITCHES = 10_000
 RUNNERS_UP = 5
 _TRACE_POINTS = 200
 
-STRIDE_CLASS = KT_CLASS | {KTMachine(1, stride): stride for stride in range(5, MAX_STRIDE + 1)}
+# Where rows are independent, every multiple of the row length predicts equally well but for
+# hundreds of bits of chance. Charging 400 bits for each doubling settles that for the shortest.
+STRIDE_CLASS = KT_CLASS | {
+    KTMachine(1, stride): round(100 * math.log2(stride / 4)) for stride in range(5, MAX_STRIDE + 1)
+}
 
-# Called with the share of the work that is done. It may raise to stop the work.
+# Called with each further share of the work that is done. It may raise to stop the work.
 Progress = Callable[[float], None]
 
 
 def identify(
-    data: Any, symbols: str | None = None, *, progress: Progress = lambda done: None
+    data: Any, symbols: str | None = None, *, progress: Progress = lambda share: None
 ) -> Identification:
     """Find the source that explains bytes, typed digits or an array of symbols.
 
@@ -38,9 +44,13 @@ def identify(
     """
     if symbols is not None or not isinstance(data, bytes | bytearray | memoryview):
         return _identify(as_symbols(data, symbols), progress)
-    as_bits = _identify(as_symbols(data, "bits"), lambda done: progress(done / 2))
-    as_bytes = _identify(as_symbols(data, "bytes"), lambda done: progress((1 + done) / 2))
-    return min(as_bits, as_bytes, key=lambda result: result.certificate.best_phi_bits)
+    as_bits = _identify(as_symbols(data, "bits"), lambda share: progress(share / 2))
+    as_bytes = _identify(as_symbols(data, "bytes"), lambda share: progress(share / 2))
+    if as_bytes.certificate.best_phi_bits < as_bits.certificate.best_phi_bits:
+        return as_bytes
+    if isinstance(as_bits.hypothesis.machine, Periodic):
+        return as_bits  # its bytes repeat too, but are not rows
+    return dataclasses.replace(as_bits, row_length=as_bytes.row_length)
 
 
 def _identify(sequence: Symbols, progress: Progress) -> Identification:
@@ -54,7 +64,7 @@ def _identify(sequence: Symbols, progress: Progress) -> Identification:
     for start, stop in itertools.pairwise(stops):
         switches.extend(_follow(race, data, start, stop))
         trace.append((stop, race.log_loss_bits))
-        progress(stop / count)
+        progress((stop - start) / count)
     hypothesis = race.held
     standings = list(race.standings(data, count))
     others = [standing for standing in standings if standing.machine != hypothesis.machine]

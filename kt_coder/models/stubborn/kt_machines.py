@@ -40,9 +40,9 @@ _SHAPES = [(0, 1), (1, 1), (2, 1), (1, 2), (1, 3), (1, 4), (3, 1), (2, 2)]
 # Each machine of the codec's class, with its size.
 KT_CLASS = {KTMachine(*shape): machine_size(index) for index, shape in enumerate(_SHAPES)}
 
-_CATCH_UP_BYTES = 1 << 16  # at a time, since a machine may drop out again on the way
+_CATCH_UP_BYTES = 1 << 18  # at a time, since a machine may drop out again on the way
 _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
-_TINY = 2.0**-512
+_SAFE_PRODUCT = 30  # probabilities, each above 2**-32, that cannot underflow a double
 
 
 @struct
@@ -57,8 +57,7 @@ class _Weight(Struct):
 @inline
 def _scale(weight: _Weight, factor: float) -> None:
     weight.fraction *= factor
-    if weight.fraction < _TINY:
-        _normalise(weight)
+    _normalise(weight)
 
 
 @inline
@@ -98,8 +97,17 @@ class _State(Struct):
 
 @inline
 def _observe(runner: _Runner, slot: Slot, byte: int) -> None:
-    _scale(runner.weight, probability(runner.counts, slot, byte))
+    runner.weight.fraction *= probability(runner.counts, slot, byte)
     learn(runner.counts, slot, byte)
+
+
+@inline
+def _observe_all(runner: _Runner, data: U8s, start: int, stop: int) -> None:
+    for first in range(start, stop, _SAFE_PRODUCT):
+        for index in range(first, min(first + _SAFE_PRODUCT, stop)):
+            look_ahead(runner.counts, data, index, stop)
+            _observe(runner, find_slot(runner.counts, data, index), data[index])
+        _normalise(runner.weight)
 
 
 @inline
@@ -107,10 +115,10 @@ def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
     runner = local_copy(state.runners[entry])
     start = state.board.seen[entry]
     stop = min(start + _CATCH_UP_BYTES, now)
-    for index in range(start, stop):
-        look_ahead(runner.counts, data, index, now)
-        _observe(runner, find_slot(runner.counts, data, index), data[index])
-    _normalise(runner.weight)
+    if runner.counts.order == 1:  # the same loop, which the compiler can then trim to a third
+        _observe_all(runner, data, start, stop)
+    else:
+        _observe_all(runner, data, start, stop)
     write_back(state.runners[entry], runner)
     post(state.board, entry, _score(runner.weight), stop)
 
