@@ -47,7 +47,8 @@ def test_reference_traces(row, name):
     assert [s.gap_bits for s in rule.switches] == list(map(close_to, expected["switch_gaps_bits"]))
     assert rule.log_loss_bits == close_to(expected["log_loss_bits"])
     assert rule.phi_bits == close_to(expected["final_phi_bits"][rule.held])
-    assert rule.mistakes == expected.get("mispredictions", rule.mistakes)
+    if "mispredictions" in expected:  # not for bytes
+        assert rule.mistakes == expected["mispredictions"]
     assert rule.certificate().best_phi_bits == close_to(min(expected["final_phi_bits"], key=real))
 
 

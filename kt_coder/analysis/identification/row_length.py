@@ -1,38 +1,60 @@
-"""The row length of a table, from how well the byte each stride back predicts.
+"""The row length of a table of fixed-width records.
 
 The held machine is not enough. In a table of words, the previous bytes can predict better than
 the row above; and where rows are independent, two rows back predicts as well as one.
 """
 
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+import numpy as np
+
+from kt_coder.models.base import BYTES
 from kt_coder.models.stubborn.race import KTMachine, Standing
 
 MAX_STRIDE = 256
 
-# A row length beats the strides on both sides of it by more than either of these.
+# A row length beats the lengths on both sides of it by more than either of these.
 _LEAST_LEAD_BITS = 64
 _LEAST_LEAD_SHARE = 0.01
-_ENOUGH_GAIN = 0.8  # of the best stride's, for a divisor of that stride to be the row length
+_ENOUGH_GAIN = 0.9  # of the best length's, for a divisor of that length to be chosen
+_COLUMN_SAMPLE = 1 << 15
 
 
-def row_length(standings: Iterable[Standing]) -> int | None:
-    """The shortest stride that stands out about as much as any, if one does."""
-    loss = {
+def row_length(standings: Iterable[Standing], data: bytes) -> int | None:
+    """The length at which the row above predicts a byte; failing that, at which its column does."""
+    by_stride = {
         machine.stride: standing.log_loss_bits
         for standing in standings
         if isinstance(machine := standing.machine, KTMachine) and machine.order == 1
     }
+    return _shortest_peak(by_stride) or _shortest_peak(_column_losses(data[:_COLUMN_SAMPLE]))
+
+
+def _column_losses(data: bytes) -> dict[int, float]:
+    """For each width, the log loss of one KT estimator for each column."""
+    symbols, steps = np.frombuffer(data, np.uint8), np.arange(len(data))
+    numerators = np.concatenate([[0], np.log2(steps + 0.5).cumsum()])
+    denominators = np.concatenate([[0], np.log2(steps + BYTES / 2).cumsum()])
+    losses = {}
+    for width in range(1, MAX_STRIDE + 1):
+        cells = np.tile(np.arange(width) * BYTES, len(data) // width + 1)[: len(data)] + symbols
+        counts = np.bincount(cells, minlength=width * BYTES).reshape(width, BYTES)
+        losses[width] = denominators[counts.sum(axis=1)].sum() - numerators[counts].sum()
+    return losses
+
+
+def _shortest_peak(loss: Mapping[int, float]) -> int | None:
+    """The shortest length that stands out about as much as any, if one does."""
     typical = statistics.median(loss.values())
     lead = max(_LEAST_LEAD_BITS, _LEAST_LEAD_SHARE * typical)
     peaks = [
-        stride
-        for stride in range(2, MAX_STRIDE + 1)
-        if loss[stride] + lead < min(loss[stride - 1], loss.get(stride + 1, typical))
+        length
+        for length in range(2, MAX_STRIDE + 1)
+        if loss[length] + lead < min(loss[length - 1], loss.get(length + 1, typical))
     ]
     if not peaks:
         return None
     best = min(peaks, key=loss.__getitem__)
     enough = loss[best] + (1 - _ENOUGH_GAIN) * max(typical - loss[best], 0)
-    return min(stride for stride in peaks if best % stride == 0 and loss[stride] <= enough)
+    return min(length for length in peaks if best % length == 0 and loss[length] <= enough)

@@ -74,7 +74,7 @@ def _identify(sequence: Symbols, progress: Progress) -> Identification:
         complete=count == sequence.count,
         hypothesis=hypothesis,
         runners_up=others[:RUNNERS_UP],
-        row_length=None if is_binary else row_length(standings),
+        row_length=None if is_binary else row_length(standings, data),
         first_machine=first,
         switches=list(switches),
         switch_count=race.switches,
