@@ -104,8 +104,8 @@ class KnownLengthModel(CoinModel):
 
     def __init__(self, horizon: int | None = None) -> None:
         super().__init__()
-        if horizon is not None and not 1 <= operator.index(horizon) <= MAX_HORIZON:
-            raise OptionError(f"{self.name}: the horizon is from 1 to 2**44 bits, not {horizon}")
+        if horizon is not None and not 0 <= operator.index(horizon) <= MAX_HORIZON:
+            raise OptionError(f"{self.name}: the horizon is from 0 to 2**44 bits, not {horizon}")
         self.horizon = horizon
 
     @abstractmethod

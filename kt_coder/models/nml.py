@@ -38,8 +38,7 @@ def _code_places(mode: int, coder: RangeCoder, urn: _Urn, data: U8s, start: int,
 
 
 @kernel
-def _code_count(mode: int, coder: RangeCoder, length: int, ones: int) -> int:
-    """Code the number of ones by bisection, and return it."""
+def _bisect(mode: int, coder: RangeCoder, length: int, ones: int) -> int:
     start, stop = 0, length + 1
     while stop - start > 1:
         middle = (start + stop) >> 1
@@ -50,6 +49,12 @@ def _code_count(mode: int, coder: RangeCoder, length: int, ones: int) -> int:
         else:
             stop = middle
     return start
+
+
+def code_count(channel: Channel, length: int, ones: int) -> int:
+    """Code how many of `length` bits are ones, and return it."""
+    channel.reserve(length.bit_length() * MAX_STEP_BYTES)
+    return _bisect(channel.mode, channel.coder, length, ones)
 
 
 class _Conditionals:
@@ -71,9 +76,7 @@ class NML(KnownLengthModel):
     bound = "minimax regret (Shtarkov 1987)"
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:
-        ones = 0 if channel.decoding else ones_in(data, count)
-        channel.reserve(count.bit_length() * MAX_STEP_BYTES)
-        ones = _code_count(channel.mode, channel.coder, count, ones)
+        ones = code_count(channel, count, 0 if channel.decoding else ones_in(data, count))
         channel.run(_code_places, _Urn(ones=ones, left=count), data, count)
 
     def predictor_for(self, horizon: int) -> Predictor:

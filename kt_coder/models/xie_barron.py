@@ -60,7 +60,7 @@ def _code(mode: int, coder: RangeCoder, state: _Mixture, data: U8s, start: int, 
 
 
 def _prior(horizon: int) -> _Mixture:
-    mass, rare = endpoint_coins(horizon)
+    mass, rare = endpoint_coins(max(horizon, 1))
     weight = mass / (1 - 2 * mass)
     return _Mixture(rare=rare, low=weight, high=weight)
 
@@ -72,8 +72,7 @@ class XieBarron(KnownLengthModel):
     bound = "worst case of KT with endpoint coins (Freund 1996, section 6)"
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:
-        if count:
-            channel.run(_code, _prior(count), data, count)
+        channel.run(_code, _prior(count), data, count)
 
     def predictor_for(self, horizon: int) -> Predictor:
         return _prior(horizon)

@@ -73,9 +73,14 @@ def kt_regrets_nats(ones: Reals, length: Reals) -> Reals:
 
 def xie_barron_regrets_nats(ones: Reals, length: int) -> Reals:
     """The regret of KT with endpoint coins on `length` bits with so many `ones`. Elementwise."""
+    return with_endpoint_coins(kt_regrets_nats(ones, length), ones, length)
+
+
+def with_endpoint_coins(kt_regrets: Reals, ones: Reals, length: int) -> Reals:
+    """What KT's regrets, or bounds on them, become once the endpoint coins are mixed in."""
     mass, rare = endpoint_coins(length)
     best = best_coin_nats(ones, length)
-    ratio = (1 - 2 * mass) * np.exp(-kt_regrets_nats(ones, length))
+    ratio = (1 - 2 * mass) * np.exp(-kt_regrets)
     for misses in (ones, length - ones):
         ratio += mass * np.exp(
             best + misses * math.log(rare) + (length - misses) * math.log1p(-rare)

@@ -8,7 +8,6 @@ from typing import Any
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.errors import LimitError
 from kt_coder.models.base import BYTES, Guarantee, Model, Option, Predictor
 from kt_coder.models.ctw.tree import (
     NODE_BYTES,
@@ -21,11 +20,10 @@ from kt_coder.models.ctw.tree import (
     pass_bit,
     rewind,
 )
+from kt_coder.models.stepwise import Stepwise
 from kt_coder.native.kernel import kernel
-from kt_coder.native.memory import Buffer, F64s, U8s, zeros
+from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, write_back
-
-MAX_SIZE = 1 << 27  # up to here, rounding weights to 32 bits fits in the bound's slack
 
 _DEFAULT_DEPTH = 6
 
@@ -46,15 +44,16 @@ def _code(mode: int, shared: RangeCoder, state: Tree, data: U8s, start: int, sto
 
 
 @kernel
-def _learn_byte(tree: Tree, data: U8s, index: int) -> None:
-    for place in range(7, -1, -1):
-        p_one(tree, 1 << place)
-        learn_bit(tree, 1 << place, data[index] >> place & 1)
-    end_byte(tree, data, index)
+def _learn(tree: Tree, data: U8s, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        for place in range(7, -1, -1):
+            p_one(tree, 1 << place)
+            learn_bit(tree, 1 << place, data[index] >> place & 1)
+        end_byte(tree, data, index)
 
 
 @kernel
-def _predict_byte(tree: Tree, row: F64s) -> None:
+def _predict(tree: Tree, row: F64s) -> None:
     for byte in range(BYTES):
         row[byte] = 1.0
         for place in range(7, -1, -1):
@@ -64,34 +63,19 @@ def _predict_byte(tree: Tree, row: F64s) -> None:
         rewind(tree)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_SIZE:
-        raise LimitError(f"ctw takes at most {MAX_SIZE >> 20} MiB as one sequence")
+class _Learner:
+    def __init__(self, size: int, depth: int) -> None:
+        self.tree = new_tree(size, depth)
 
+    def learn(self, data: Buffer, start: int, stop: int) -> None:
+        _learn(self.tree, data, start, stop)
 
-class _Steps:
-    def __init__(self, depth: int) -> None:
-        self.tree = new_tree(0, depth)
-        self.history = bytearray()
-
-    def predict(self) -> Any:
+    def predict(self, data: Buffer, index: int) -> Any:
         import numpy as np
 
         row = np.empty(BYTES)
-        _predict_byte(self.tree, row)
+        _predict(self.tree, row)
         return row
-
-    def update(self, byte: int) -> None:
-        tree, size = self.tree, len(self.history) + 1
-        _check_size(size)
-        needed = most_nodes(size, tree.depth) * NODE_BYTES
-        if needed > len(tree.nodes):
-            nodes = zeros(2 * needed)
-            used = (tree.last + 1) * NODE_BYTES
-            nodes[:used] = tree.nodes[:used]
-            tree.nodes = nodes
-        self.history.append(byte)
-        _learn_byte(tree, self.history, size - 1)
 
 
 class CTW(Model):
@@ -107,14 +91,13 @@ class CTW(Model):
         self.depth = int(depth)
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:
-        _check_size(count)
         channel.run(_code, new_tree(count, self.depth), data, count, steps=8)
 
     def memory(self, size: int) -> int:
         return most_nodes(size, self.depth) * NODE_BYTES
 
     def predictor(self) -> Predictor:
-        return _Steps(self.depth)
+        return Stepwise(lambda size: _Learner(size, self.depth), BYTES)
 
     def guarantee(self, data: Buffer, count: int) -> Guarantee:
         from kt_coder.theory.context_trees import best_byte_trees

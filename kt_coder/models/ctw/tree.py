@@ -9,11 +9,15 @@ At most half as many contexts of each length recur as there are bytes, and all t
 have at most one fork for each byte. So `most_nodes` holds for any data, and nothing is evicted.
 """
 
+import ctypes
 from typing import Annotated, Any, TypeAlias
 
+from kt_coder.errors import LimitError
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I32s, Pointer, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import prefetch, select
+
+MAX_SIZE = 1 << 27  # up to here, rounding weights to 32 bits fits in the bound's slack
 
 # A node's 32-bit fields. A lean is the weight of the context's own estimate, less 1/2.
 COUNT, SHAPE, LINK, RUN_LEAN, FORK_LEAN = range(5)
@@ -55,7 +59,9 @@ def most_nodes(size: int, depth: int) -> int:
 
 
 def new_tree(size: int, depth: int) -> Tree:
-    cursors = zeros((depth + 1) * len(bytes(Cursor())))
+    if size > MAX_SIZE:
+        raise LimitError(f"ctw takes at most {MAX_SIZE >> 20} MiB as one block or sequence")
+    cursors = zeros((depth + 1) * ctypes.sizeof(Cursor))
     return Tree(depth=depth, nodes=zeros(most_nodes(size, depth) * NODE_BYTES), cursors=cursors)
 
 
@@ -79,14 +85,13 @@ def p_one(tree: Tree, mask: int) -> float:
 @inline
 def learn_bit(tree: Tree, mask: int, bit: int) -> None:
     """Learn the bit that followed `p_one`."""
-    zero = 1.0 - bit
+    zero = 1.0 - bit  # P(1) - zero is the bit's probability, up to a sign that cancels
     for length in range(tree.active):
         cursor = tree.cursors[length]
         node = _node(tree, cursor.node)
         posterior = cursor.weight * (cursor.own - zero) / (cursor.mixed - zero)
-        lean = int(
-            (posterior - 0.5) * (_LEAN_ONE - _LEAN_ONE / (_SWITCH_PERIOD * (node[COUNT] + 2)))
-        )
+        drift = 1 / (_SWITCH_PERIOD * (node[COUNT] + 2))
+        lean = int((posterior - 0.5) * (1 - drift) * _LEAN_ONE)
         if not _forks(node, mask):
             if _follows_run(node, mask, bit):
                 cursor.run_lean = lean
