@@ -13,7 +13,7 @@ import math
 from array import array
 
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import F64s
+from kt_coder.native.memory import F64s, Struct, struct
 
 _SERIES_FROM = 64  # where the series for s, g and h are good to 2e-13
 _STRIDE_BITS = 7  # strides of 1/128 of the way to the nearer end keep sums good to 1e-11
@@ -29,6 +29,13 @@ H_SERIES = (
     -4175309343349 / 4815794995200,
     525035501918789 / 115579079884800,
 )
+_TERMS = len(H_SERIES)
+
+
+@struct
+class _Series(Struct):
+    coefficients: F64s
+    errors: F64s  # h(n) less the series, below `_SERIES_FROM`
 
 
 @inline
@@ -83,7 +90,7 @@ def nml_p_one(horizon: int, ones: int, zeros: int) -> float:
     if horizon < 2 * _SERIES_FROM:
         one, zero = _completions(horizon, ones + 1, zeros), _completions(horizon, ones, zeros + 1)
         return one / (one + zero)
-    return _reweighted_kt(horizon, ones, zeros, _series_errors())
+    return _reweighted_kt(horizon, ones, zeros, _series())
 
 
 def _completions(horizon: int, ones: int, zeros: int) -> int:
@@ -96,31 +103,31 @@ def _completions(horizon: int, ones: int, zeros: int) -> int:
 
 
 @kernel
-def _reweighted_kt(horizon: int, ones: int, zeros: int, errors: F64s) -> float:
+def _reweighted_kt(horizon: int, ones: int, zeros: int, series: _Series) -> float:
     """NML is KT with each final count k reweighted by h(k) h(horizon - k)."""
-    one = (ones + 0.5) * _mean_weight(horizon, ones + 1, zeros, errors)
-    zero = (zeros + 0.5) * _mean_weight(horizon, ones, zeros + 1, errors)
+    one = (ones + 0.5) * _mean_weight(horizon, ones + 1, zeros, series)
+    zero = (zeros + 0.5) * _mean_weight(horizon, ones, zeros + 1, series)
     return one / (one + zero)
 
 
 @inline
-def _mean_weight(horizon: int, ones: int, zeros: int, errors: F64s) -> float:
+def _mean_weight(horizon: int, ones: int, zeros: int, series: _Series) -> float:
     """The mean of h(k) h(horizon - k) under KT's beta-binomial law for the final count k.
 
     By Vandermonde's identity, each product of two terms of the series has a closed-form mean.
     """
     seen, mean, outer = ones + zeros, 0.0, 1.0
-    for i in range(len(H_SERIES)):
+    for i in range(_TERMS):
         inner = outer
-        for j in range(len(H_SERIES)):
-            mean += H_SERIES[i] * H_SERIES[j] * inner
+        for j in range(_TERMS):
+            mean += series.coefficients[i] * series.coefficients[j] * inner
             inner *= (seen - i - j) / ((horizon - i - j) * (zeros - j - 0.5))
         outer *= (seen - i) / ((horizon - i) * (ones - i - 0.5))
-    return mean + _repair(horizon, ones, zeros, errors) + _repair(horizon, zeros, ones, errors)
+    return mean + _repair(horizon, ones, zeros, series) + _repair(horizon, zeros, ones, series)
 
 
 @inline
-def _repair(horizon: int, rare: int, common: int, errors: F64s) -> float:
+def _repair(horizon: int, rare: int, common: int, series: _Series) -> float:
     """What the series misses where one bit's final count, now `rare`, is too small for it."""
     if rare >= _SERIES_FROM:
         return 0.0
@@ -129,20 +136,21 @@ def _repair(horizon: int, rare: int, common: int, errors: F64s) -> float:
         chance *= (rare + common - j) / (horizon - j)
     missed = 0.0
     for k in range(rare, min(_SERIES_FROM, horizon - common + 1)):
-        missed += chance * errors[k] * _h_series(horizon - k)
+        missed += chance * series.errors[k] * _h_series(series.coefficients, horizon - k)
         chance *= (horizon - common - k) * (k + 0.5) / ((k - rare + 1) * (horizon - k - 0.5))
     return missed
 
 
 @inline
-def _h_series(n: int) -> float:
+def _h_series(coefficients: F64s, n: int) -> float:
     total, term = 0.0, 1.0
-    for i in range(len(H_SERIES)):
-        total += H_SERIES[i] * term
+    for i in range(_TERMS):
+        total += coefficients[i] * term
         term /= n - i - 0.5
     return total
 
 
 @functools.cache
-def _series_errors() -> "array[float]":
-    return array("d", [h(n) - _h_series(n) for n in range(_SERIES_FROM)])
+def _series() -> _Series:
+    errors = [h(n) - _h_series(H_SERIES, n) for n in range(_SERIES_FROM)]
+    return _Series(coefficients=array("d", H_SERIES), errors=array("d", errors))
