@@ -9,7 +9,7 @@ from samples import noise, prose
 
 from kt_coder import LimitError
 from kt_coder.models import Markov
-from kt_coder.models.census import count_bytes, take_census
+from kt_coder.models.census import census_of, count_bytes, take_census
 from kt_coder.models.context_counts import MAX_LENGTH, new_counts
 
 MIXED = prose(9000) + noise(2000) + bytes(500) + b"\xff" * 500
@@ -33,7 +33,7 @@ def test_reference_values(row):
 
 
 @pytest.mark.parametrize("order, stride", [(0, 1), (1, 1), (1, 9), (2, 1), (2, 2), (3, 1), (8, 1)])
-@pytest.mark.parametrize("data", [b"", MIXED, MIXED * 4], ids=["empty", "hashed", "direct"])
+@pytest.mark.parametrize("data", [b"", MIXED, MIXED * 4], ids=["empty", "short", "long"])
 def test_counts_are_exact(data, order, stride):
     before = contexts(data, order, stride)
     census = take_census(data, len(data), order, stride)
@@ -65,6 +65,17 @@ def test_the_costliest_input_nearly_fills_the_arena():
     table = new_counts(8, 1, len(data))
     count_bytes(table, data, 0, len(data))
     assert 0.95 * len(table.lists) < table.used <= len(table.lists)
+
+
+@pytest.mark.parametrize("order", [3, 8])
+def test_counts_survive_the_growth_of_their_table(order):
+    data = noise(50_000) * 2 + prose(20_000)
+    table = new_counts(order, 1, len(data))
+    first_slot_count = table.slot_count
+    count_bytes(table, data, 0, len(data))
+    assert table.slot_count > first_slot_count
+    expected = Counter(zip(contexts(data, order, 1), data, strict=True))
+    assert census_of(table, len(data)).pairs == Counter(expected.values())
 
 
 def test_too_long_an_input_is_refused():

@@ -90,9 +90,13 @@ def test_reliability(rule_class, seed=2, c=4):
         )
         extra_nats = mean(seed, source, ratios)
         assert extra <= math.sqrt(2 * LENGTH * extra_nats)
-        moves = (sum(a != b for a, b in itertools.pairwise(h)) for h, _ in runs(rule_class, seed, c))
+        moves = (
+            sum(a != b for a, b in itertools.pairwise(h)) for h, _ in runs(rule_class, seed, c)
+        )
         widest_gap = 1 - math.log2(0.03)
-        assert extra_nats / math.log(2) <= c * SIZES[source] + 1 + widest_gap * mean(seed, source, moves)
+        assert extra_nats / math.log(2) <= c * SIZES[source] + 1 + widest_gap * mean(
+            seed, source, moves
+        )
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.2])

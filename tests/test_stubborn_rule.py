@@ -1,5 +1,6 @@
 """Stubborn, Max and epsilon-Bayes over classes that a user supplies."""
 
+import copy
 import itertools
 import math
 import random
@@ -12,7 +13,7 @@ from machines import ByteKT, Chain, Pattern, eager_holdings, holdings
 from reference import close_to, each_row, real
 from samples import prose
 
-from kt_coder import LimitError, models
+from kt_coder import Decoder, Encoder, LimitError, models, redundancy
 from kt_coder.theory.epsilon_bayes import EpsilonBayes
 from kt_coder.theory.stubborn import Max, Stubborn
 from kt_coder.theory.stubborn_bounds import excess_mistakes_bound, prior_sum, switches_bound
@@ -98,6 +99,16 @@ def test_built_in_models_are_machines():
     assert str(rule.hypothesis) == "markov:order=0"
     coded, _ = rule.hypothesis.measure(text, len(text))
     assert rule.phi_bits == pytest.approx(4 + coded.log_loss_bits)
+
+
+def test_the_rule_is_itself_a_model():
+    bits = np.random.default_rng(0).random(500) < 0.9
+    rule, encoder = Stubborn([Chain(0.5), models.KT()]), Encoder()
+    for_decoding, for_measuring = copy.deepcopy(rule), copy.deepcopy(rule)
+    encoder.encode_with(bits, rule)
+    assert (Decoder(encoder.finish()).decode_with(for_decoding, 500) == bits).all()
+    assert redundancy(bits, for_measuring).log_loss_bits == pytest.approx(rule.log_loss_bits)
+    assert rule.held == 1
 
 
 @pytest.mark.parametrize("prediction", [1.5, -0.1, math.nan, [0, 0], [1, -1, 1], [1, math.inf]])

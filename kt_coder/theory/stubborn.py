@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Sized
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from kt_coder.errors import LimitError
@@ -56,7 +57,8 @@ class Stubborn:
         self._opened: list[Machine] = []
         self._symbols: list[int] = []
         # One entry past the opened machines stands for all the rest, at the least of their priors.
-        self._board = new_board([0.0], room=max(self._limit, 1))
+        # Unlike a struct, a namespace can be copied and pickled.
+        self._board = new_board([0.0], max(self._limit, 1), SimpleNamespace)
         self._open_next()
         if not self._opened:
             raise ValueError("the class has no machines")

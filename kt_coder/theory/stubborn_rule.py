@@ -37,14 +37,14 @@ class Board(Struct):
     winners: I64s  # of each match; match 1 is the final, and match m follows 2m and 2m + 1
 
 
-def new_board(scores: Sequence[float], room: int = 0) -> Board:
+def new_board(scores: Sequence[float], room: int = 0, build: Callable[..., Any] = Board) -> Board:
     """A board on which entries have `scores`, in rising order, with `room` for more."""
     places = 1 << (len(scores) + room - 1).bit_length()
     winners = array("q", [0])
     for depth in range(places.bit_length()):
         winners.extend(range(0, places, places >> depth))
     padded = array("d", scores) + array("d", [OFF_BOARD]) * (places - len(scores))
-    return Board(places=places, scores=padded, seen=array("q", [0]) * places, winners=winners)
+    return build(places=places, scores=padded, seen=array("q", [0]) * places, winners=winners)
 
 
 @inline
