@@ -1,6 +1,7 @@
 """Where jobs run: the `-T` and `--scheduler` options, and the connection to a Dask cluster."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -41,16 +42,46 @@ def workers(threads: int | None, scheduler: str | None) -> Iterator[Workers]:
         return
     with _connect(scheduler) as client:
         try:
-            client.wait_for_workers(1, timeout=_TIMEOUT_SECONDS)
-        except TimeoutError:
-            raise KTError(f"the Dask scheduler at {scheduler} has no workers") from None
-        # Impure jobs are not hashed, and two equal blocks stay two jobs.
-        yield Workers(threads or sum(client.nthreads().values()), client.get_executor(pure=False))
+            # Impure jobs are not hashed, and two equal blocks stay two jobs.
+            yield Workers(threads or _count_threads(client), client.get_executor(pure=False))
+        except Exception as error:
+            if not _is_from_cluster(error):
+                raise
+            cause = f"{type(error).__name__}: {error}"
+            raise KTError(f"the Dask cluster at {scheduler} failed: {cause}") from error
 
 
 def _connect(address: str) -> Any:
+    import asyncio
+    import logging
+
     distributed = require("distributed", "dask")
+    logging.disable()  # Dask logs a traceback for each failure that we report in a line
+
+    async def greet() -> None:
+        # Dask's own timeout leaves out the handshake, so a port that is not its own would hang.
+        security = distributed.Security().get_connection_args("client")
+        connecting = distributed.comm.connect(address, **security)
+        await (await asyncio.wait_for(connecting, _TIMEOUT_SECONDS)).close()
+
     try:
+        asyncio.run(greet())
         return distributed.Client(address, timeout=_TIMEOUT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise KTError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    except Exception as error:  # whatever else answers there can make Dask raise anything
+        cause = str(error) or f"no answer in {_TIMEOUT_SECONDS} seconds"
+        raise KTError(f"cannot reach a Dask scheduler at {address}: {cause}") from error
+
+
+def _count_threads(client: Any) -> int:
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
+    while not (count := sum(client.nthreads().values())):
+        if time.monotonic() > deadline:
+            raise KTError("the Dask scheduler has no workers; start some, or give -T to wait")
+        time.sleep(0.1)
+    return count
+
+
+def _is_from_cluster(error: Exception) -> bool:
+    """A lost scheduler, a job that kills every worker, or a worker without kt-coder."""
+    package = type(error).__module__.partition(".")[0]
+    return package in ("distributed", "concurrent") or isinstance(error, ImportError)

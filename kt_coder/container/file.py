@@ -82,8 +82,9 @@ class _Writer(io.BufferedIOBase):
         executor: "Executor | None",
     ) -> None:
         self._file, self._owns_file = file, owns_file
-        emit = functools.partial(_write_all, file)
-        self._stream = StreamWriter(emit, model, block_size, threads, executor)
+        self._stream = StreamWriter(
+            functools.partial(_write_all, file), model, block_size, threads, executor
+        )
         self._position = 0
 
     def writable(self) -> bool:
@@ -93,11 +94,15 @@ class _Writer(io.BufferedIOBase):
         return self._position
 
     def write(self, data: Buffer) -> int:
+        if self.closed:
+            raise ValueError("I/O operation on closed file")
         count = self._stream.write(data)
         self._position += count
         return count
 
     def close(self) -> None:
+        if self.closed:
+            return
         try:
             if not self._stream.closed:
                 self._stream.finish()
@@ -105,6 +110,7 @@ class _Writer(io.BufferedIOBase):
             super().close()
             if self._owns_file:
                 self._file.close()
+            del self._file, self._stream  # fsspec's files may be finished only by being dropped
 
 
 def _write_all(file: IO[bytes], data: bytes) -> None:

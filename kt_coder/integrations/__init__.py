@@ -1,0 +1,1 @@
+"""Codecs that other libraries find through entry points, under the name "ktc"."""
