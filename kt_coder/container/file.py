@@ -61,6 +61,7 @@ def open(
     binary: Any
     if model and block_size:
         binary = _Writer(inner, owns_file, model, block_size, threads, executor)
+        binary.starts_text = "t" in mode and mode[0] != "a"
     else:
         raw = RawReader(inner, owns_file, threads, executor, memlimit)
         binary = io.BufferedReader(raw, BUFFER_SIZE)
@@ -86,6 +87,11 @@ class _Writer(io.BufferedIOBase):
             functools.partial(_write_all, file), model, block_size, threads, executor
         )
         self._position = 0
+        self.starts_text = False
+
+    def seekable(self) -> bool:
+        # Only then does `io.TextIOWrapper` write the byte order mark that reading UTF-16 needs.
+        return self.starts_text
 
     def writable(self) -> bool:
         return True

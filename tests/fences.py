@@ -1,0 +1,98 @@
+"""Put every buffer that a kernel is given between two pages that cannot be touched.
+
+A buffer can lie against only one of them at a time, so callers alternate. Tables from `zeros`
+are made that way. Any other buffer gets a fenced twin, which is copied to and fro at each call.
+"""
+
+import ctypes
+import mmap
+import sys
+from collections import defaultdict
+
+from kt_coder.native import kernel, memory
+
+_PAGE = mmap.PAGESIZE
+_POOLED_PAGES = 128  # larger regions are quicker to map afresh than to clear
+_GUARD_BYTE = b"\xa5"
+
+_libc = ctypes.CDLL(None)
+_real_address, _real_call = memory.address, kernel.Kernel.__call__
+
+
+class _Region(mmap.mmap):
+    def __new__(cls, pages):
+        region = super().__new__(cls, -1, (pages + 2) * _PAGE, access=mmap.ACCESS_COPY)
+        region.pages, region.start = pages, _real_address(region)
+        for page in (0, pages + 1):
+            fence = ctypes.c_void_p(region.start + page * _PAGE)
+            assert _libc.mprotect(fence, ctypes.c_size_t(_PAGE), 0) == 0
+        return region
+
+
+class Fences:
+    """Create it before any model is imported. An access past a fence ends the process."""
+
+    def __init__(self):
+        self.against_end = True
+        self._free = defaultdict(list)
+        self._used = []
+        self._twins = {}
+        memory.zeros = lambda size: self._allocate(size, alignment=64)
+        memory.address = kernel.address = self._address
+        kernel.Kernel.__call__ = lambda *arguments: self._call(arguments)
+
+    def recycle(self):
+        """Check and take back the regions that are no longer in use."""
+        # Two references: our own, and the argument of getrefcount.
+        self._twins = {
+            key: pair for key, pair in self._twins.items() if sys.getrefcount(pair[0]) > 2
+        }
+        used, self._used = self._used, []
+        while used:
+            region = used.pop()
+            assert not region[region.slack].strip(_GUARD_BYTE), "a kernel wrote past a table"
+            if sys.getrefcount(region) > 2:
+                self._used.append(region)
+            elif region.pages <= _POOLED_PAGES:
+                self._free[region.pages].append(region)
+
+    def _allocate(self, size, alignment):
+        padded = size + -size % alignment
+        pages = padded // _PAGE + 1
+        start = (pages + 1) * _PAGE - padded if self.against_end else _PAGE
+        if free := self._free[pages]:
+            region = free.pop()
+            ctypes.memset(region.start + start, 0, size)
+        else:
+            region = _Region(pages)
+        region.slack = slice(start + size, start + padded)
+        region[region.slack] = _GUARD_BYTE * (padded - size)
+        self._used.append(region)
+        return memoryview(region)[start : start + size]
+
+    def _address(self, buffer):
+        owner = memoryview(buffer).obj
+        if isinstance(owner, _Region):
+            return _real_address(buffer)
+        size = memoryview(owner).nbytes
+        pair = self._twins.get(id(owner))
+        if pair is None or len(pair[1]) != size:
+            pair = self._twins[id(owner)] = (owner, self._allocate(size, alignment=1))
+        return _real_address(pair[1]) + _real_address(buffer) - _real_address(owner)
+
+    def _call(self, arguments):
+        function, *values = arguments
+        for index in function._pointers:
+            self._address(values[index])
+        pairs = [
+            (memoryview(owner).cast("B"), twin)
+            for owner, twin in self._twins.values()
+            if len(twin) == memoryview(owner).nbytes > 0
+        ]
+        for original, twin in pairs:
+            twin[:] = original
+        result = _real_call(*arguments)
+        for original, twin in pairs:
+            if not original.readonly:
+                original[:] = twin
+        return result

@@ -1,0 +1,170 @@
+"""Fuzz the container's readers and every model's decoder.
+
+    python tests/fuzz.py --cases 1000000
+
+A case passes if it gives the right bytes or raises `KTError`. Most carry valid header checksums,
+so that their payloads reach the kernels, whose buffers lie against pages that fault. A crash,
+a hang or wrong output ends the run with a status other than 0. Each case depends only on its
+number: narrow a failure down with --first and --cases.
+"""
+
+import argparse
+import binascii
+import contextlib
+import faulthandler
+import io
+import random
+import resource
+import struct
+from collections import Counter
+
+from fences import Fences
+
+FENCES = Fences()  # before the models import what it replaces
+
+from samples import every_model, noise, prose  # noqa: E402
+from streams import BLOCK, layout, pieces, split  # noqa: E402
+
+import kt_coder  # noqa: E402
+from kt_coder.container import header  # noqa: E402
+from kt_coder.container.recovery import Loss, recover  # noqa: E402
+from kt_coder.models import registry  # noqa: E402
+
+MEMORY_CAP = 4 << 30
+BATCH, BATCH_SECONDS = 200, 120  # long enough to compile a kernel on a busy machine
+LARGE = 70_000  # more than one slice of the coder
+
+
+def samples(size):
+    """Inputs of the kinds that models treat differently."""
+    calls = b"".join(b"\x48\x89\xc7\xe8" + struct.pack("<i", -8 * i) for i in range(size // 8))
+    records = b"".join(struct.pack("<HI", 7 * i % 999, i // 3) for i in range(size // 6))
+    return [prose(size), bytes(size), noise(size // 3) * 3, calls, records]
+
+
+def mutate(rng, data):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 2, 5])):
+        # Parameters come first in a payload, so favour its start.
+        at = rng.randrange(min(len(data), rng.choice([4, 24, LARGE])) + 1)
+        length = rng.choice([1, 1, 2, 9, 60])
+        match rng.randrange(6):
+            case 0 | 1 if at < len(data):
+                data[at] ^= 1 << rng.randrange(8)
+            case 2:
+                data[at : at + length] = rng.choice([b"\0", b"\xff", b"\x80"]) * length
+            case 3:
+                del data[at : rng.choice([at + length, None])]
+            case _:
+                data[at : at + rng.choice([0, length])] = rng.randbytes(length)
+    return bytes(data)
+
+
+def read_somehow(rng, blob):
+    match rng.randrange(4):
+        case 0:
+            with kt_coder.open(io.BytesIO(blob), threads=1) as file:
+                start = file.seek(rng.randrange(3 * BLOCK))
+                tail = file.read()
+                file.seek(0)
+                return file.read(start) + tail
+        case 1:
+            decompressor = kt_coder.Decompressor(threads=1)
+            output, waiting = b"", pieces(blob, rng.randint(9, 900))
+            while waiting and not decompressor.eof:
+                output += decompressor.decompress(waiting.pop(0))
+            if not decompressor.eof or decompressor.unused_data or waiting:
+                raise kt_coder.CorruptError
+            return output
+    return kt_coder.decompress(blob, threads=1)
+
+
+class Fuzzer:
+    def __init__(self, names):
+        self.models = [registry.parse(name) for name in names]
+        self.codes = [
+            (data, model.encode(data, model.symbols_in(len(data))))
+            for model in self.models
+            for data in samples(24) + samples(200) + samples(1500)[3:]
+        ]
+        self.original = bytes(2 * BLOCK) + prose(100)
+        self.streams = [
+            kt_coder.compress(self.original, model=name, block_size=BLOCK, threads=1)
+            for name in ("stored", "markov:order=0")
+        ]
+
+    def damaged_stream(self, rng):
+        """Checksums are left as they fall, so any change must be noticed."""
+        intact = rng.choice(self.streams)
+        blocks = split(intact)
+        index = rng.randrange(len(blocks))
+        blocks[index] = mutate(rng, blocks[index])
+        if rng.random() < 0.1:
+            rng.shuffle(blocks)
+        blob = b"".join(blocks)
+        if rng.random() < 0.2:
+            for piece in recover(io.BytesIO(blob), threads=1):
+                assert isinstance(piece, Loss) or piece in pieces(self.original, BLOCK)
+        assert read_somehow(rng, blob) == self.original
+        assert blob == intact
+
+    def forged_header(self, rng):
+        """Any fields at all, under a valid checksum."""
+        intact = rng.choice(self.streams)
+        block = rng.choice(layout(intact))
+        fields = mutate(rng, intact[block.position : block.payload_position][header.LEAD_SIZE : -2])
+        sealed = header.seal(fields[:63], rng.choice([header.VERSION] * 20 + [0, 2, 3]))
+        blob = intact[: block.position] + sealed + intact[block.payload_position :]
+        forged = header.unpack(sealed, 0).header
+        if forged.size > LARGE:  # would take long, so have the limit refuse it
+            kt_coder.decompress(blob, threads=1, memlimit=LARGE)
+            raise AssertionError("the memory limit was not applied")
+        assert read_somehow(rng, blob) == self.original
+
+    def forged_payload(self, rng):
+        """A valid header in front of a payload that was changed, or is for another length."""
+        data, coded = rng.choice(self.codes)
+        model = coded.model if rng.random() < 0.7 else rng.choice(self.models)
+        size = rng.choices([len(data), rng.randrange(300), rng.randrange(LARGE)], [700, 300, 1])[0]
+        payload = mutate(rng, coded.payload if rng.random() < 0.9 else rng.randbytes(size // 2))
+        if rng.random() < 0.1:  # make the content checksum hold too
+            data = model.decode(payload, model.symbols_in(size))
+            assert len(data) == size
+        check = binascii.crc32(payload, binascii.crc32(data))
+        blob = header.Header(model, size, len(payload), check, last=True).pack() + payload
+        assert kt_coder.decompress(blob, threads=1) == data
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", type=int, default=10_000)
+    parser.add_argument("--first", type=int, default=0, help="the number of the first case")
+    parser.add_argument("--model", action="append", help="the default is every model")
+    options = parser.parse_args()
+
+    faulthandler.enable()
+    with contextlib.suppress(ValueError):  # macOS has no such limit
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
+    fuzzer, outcomes = Fuzzer(options.model or every_model()), Counter()
+    kinds = [fuzzer.damaged_stream, fuzzer.forged_header, *[fuzzer.forged_payload] * 6]
+    for done, number in enumerate(range(options.first, options.first + options.cases)):
+        if done % BATCH == 0:
+            faulthandler.dump_traceback_later(BATCH_SECONDS, exit=True)
+            print(f"\rfrom case {number:,}", end="", flush=True)
+        rng = random.Random(number)
+        FENCES.against_end = rng.random() < 0.7
+        kind, outcome = rng.choice(kinds), "restored"
+        try:
+            kind(rng)
+        except kt_coder.KTError as error:
+            outcome = type(error).__name__
+            assert outcome != "KTError", error  # the fault is ours, as when compiling fails
+        outcomes[kind.__name__, outcome] += 1
+        FENCES.recycle()
+    print(f"\r{options.cases:,} cases passed")
+    for (kind, outcome), count in sorted(outcomes.items()):
+        print(f"{count:>11,}  {kind}: {outcome}")
+
+
+if __name__ == "__main__":
+    main()

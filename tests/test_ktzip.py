@@ -1,0 +1,162 @@
+"""What scripts expect of gzip, xz and zstd."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from commands import FAST, command_line, fails, listing, posix_only, run, succeeds
+from samples import noise
+from streams import TEXT, flip, stream
+
+import kt_coder
+
+pytestmark = posix_only
+
+BLOB = stream(model="stored")
+
+
+@pytest.fixture(autouse=True)
+def source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a").write_bytes(TEXT)
+
+
+@pytest.fixture
+def terminal():
+    """A terminal's descriptor, and a function that returns what has been written to it."""
+    ours, theirs = os.openpty()
+    os.set_blocking(ours, False)
+
+    def screen():
+        shown = b""
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                shown += os.read(ours, 1 << 16)
+        return shown
+
+    yield theirs, screen
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize("files", [[], ["-"]])
+def test_it_is_a_filter(files):
+    assert succeeds("ktzip", "-d", *files, input=succeeds("ktzip", *files, input=TEXT)) == TEXT
+
+
+def test_flags_bundle_follow_files_and_end_at_two_dashes():
+    assert succeeds("ktzip", "a", "-kq1cT0") == kt_coder.compress(TEXT, level=1)
+    os.rename("a", "-d")
+    succeeds("ktzip", *FAST, "--", "-d")
+    assert listing() == ["-d", "-d.ktc"]
+
+
+def test_the_last_of_two_flags_wins():
+    succeeds("ktzip", "-9", "--fast", "--rm", "-k", "a")
+    assert Path("a.ktc").read_bytes() == kt_coder.compress(TEXT, level=1)
+    assert listing() == ["a", "a.ktc"]
+
+
+def test_levels_are_accepted_when_decompressing():
+    assert succeeds("ktzip", "-9", "-d", input=BLOB) == TEXT
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--bogus"], ["-T", "x"], ["-B", "big"], ["-m", "zip"], ["-o", "b", "a"], ["-co", "b"]],
+)
+def test_a_bad_flag_exits_1(flags):
+    assert fails("ktzip", *flags, "a")
+    assert listing() == ["a"]
+
+
+def test_test_and_verbose():
+    assert succeeds("ktzip", "-t", input=BLOB) == b""
+    assert "damaged" in fails("ktzip", "-t", input=flip(BLOB, -1))
+    assert f"a: {len(TEXT):,} -> ".encode() in run("ktzip", *FAST, "-v", "a").stderr
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    Path("big.ktc").write_bytes(stream(noise(1 << 20), "stored"))
+    line = command_line("ktzip", "-dc", "big.ktc")
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == -signal.SIGPIPE
+
+
+def test_compressed_data_and_terminals(terminal):
+    descriptor, screen = terminal
+    assert "terminal" in fails("ktzip", *FAST, "-c", "a", stdout=descriptor)
+    assert "terminal" in fails("ktzip", "-d", stdin=descriptor)
+    assert screen() == b""
+    succeeds("ktzip", *FAST, "-f", input=b"shown", stdout=descriptor)
+    assert b"shown" in screen()
+
+
+def test_suffixes():
+    Path("b.bin").write_bytes(BLOB)
+    Path("c.ktc").write_bytes(BLOB)
+    assert ".ktc" in fails("ktzip", "-d", "b.bin")
+    assert "ends in .ktc" in fails("ktzip", "c.ktc")
+    assert succeeds("ktzip", "-dc", "b.bin", "c.ktc") == TEXT * 2
+    assert listing() == ["a", "b.bin", "c.ktc"]
+
+
+def test_dcf_passes_plain_data_but_not_damage():
+    Path("b").write_bytes(BLOB)
+    assert succeeds("ktzip", "-dcf", "a", "b", "-", input=b"x") == TEXT * 2 + b"x"
+    assert "not in .ktc" in fails("ktzip", "-dc", "a")
+    assert "truncated" in fails("ktzip", "-dcf", input=BLOB[:-1])
+
+
+def test_links_and_pipes_are_skipped_with_a_message():
+    os.symlink("a", "link")
+    os.mkfifo("pipe")
+    first, second = fails("ktzip", *FAST, "link", "pipe").splitlines()
+    assert "symbolic link" in first
+    assert "not a regular file" in second
+    succeeds("ktzip", *FAST, "-f", "--rm", "link")
+    assert listing() == ["a", "link.ktc", "pipe"]
+
+
+def test_progress_shows_on_a_terminal_also_in_a_pipe(terminal):
+    descriptor, screen = terminal
+    options = {
+        "prelude": "from kt_coder_cli import progress; progress._DELAY_SECONDS = 0",
+        "env": os.environ | {"TERM": "xterm"},
+        "input": TEXT,
+    }
+    assert run("ktzip", *FAST, "-B1K", stderr=descriptor, **options).stdout == BLOB
+    shown = screen()
+    assert b"stdin" in shown
+    assert b"kB" in shown
+    run("ktzip", *FAST, "-q", stderr=descriptor, **options)
+    assert screen() == b""
+    succeeds("ktzip", *FAST, **options)
+
+
+def test_shell_completion():
+    words = {"_KTZIP_COMPLETE": "bash_complete", "COMP_WORDS": "ktzip --rec", "COMP_CWORD": "1"}
+    prelude = "import sys; sys.argv[0] = 'ktzip'"
+    assert b"--recover" in succeeds("ktzip", prelude=prelude, env=os.environ | words)
+
+
+@pytest.mark.skipif(not shutil.which("tar"), reason="needs tar")
+def test_under_tar():
+    if b"GNU" not in subprocess.check_output(["tar", "--version"]):
+        pytest.skip("needs GNU tar")
+    script = Path("ktzip").resolve()
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(command_line("ktzip"))} "$@"\n')
+    script.chmod(0o755)
+    tar = ["tar", "-I", f"{script} -1"]
+    subprocess.run([*tar, "-cf", "a.tar.ktc", "a"], check=True)
+    assert subprocess.check_output([*tar, "-xOf", "a.tar.ktc"]) == TEXT
+    piped = subprocess.check_output([*tar, "-cf", "-", "a"])
+    assert subprocess.check_output([*tar, "-xOf", "-"], input=piped) == TEXT
