@@ -13,16 +13,20 @@ _KERNEL_FLOATS = frozenset(map(np.dtype, ("float32", "float64")))
 
 def as_array(values: Any, name: str) -> Array:
     """Real numbers from an array, a CPU tensor, bytes, a list or a scalar."""
-    if isinstance(values, bytes):
-        return np.frombuffer(values, np.uint8)
-    if hasattr(values, "detach"):  # NumPy takes neither a tensor's gradient nor its bfloat16
-        values = values.detach()
-        if values.is_floating_point() and values.element_size() < 4:
-            values = values.float()
-    array = np.asarray(values)
+    array = values if type(values) is np.ndarray else np.asarray(_for_numpy(values))
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be real numbers that NumPy can hold, not {array.dtype}")
     return array
+
+
+def _for_numpy(values: Any) -> Any:
+    """NumPy reads bytes as one string, and refuses a tensor's gradient and its short floats."""
+    if isinstance(values, bytes):
+        return memoryview(values)
+    if hasattr(values, "detach"):
+        is_short = values.is_floating_point() and values.element_size() < 4
+        return values.detach().float() if is_short else values.detach()
+    return values
 
 
 def kernel_floats(values: Array) -> Array:

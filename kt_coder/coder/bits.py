@@ -1,18 +1,16 @@
 """Bits, each with its probability of being 1."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
 from kt_coder.coder.arrays import Array, as_array
 from kt_coder.coder.distribution import Distribution, Parameter
-from kt_coder.coder.intervals import float_at, integer_at, record
+from kt_coder.coder.intervals import REFUSED, float_at, integer_at, record
 from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import Pointer, Struct, U8s, struct
-from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, select, write_back
-
-REFUSED = -1
+from kt_coder.native.memory import U8s
+from kt_coder.native.scalars import local_copy, unlikely, write_back
 
 # Each outcome gets 2**-45 on top of its share: four times what `code_bit` can round away.
 _FLOOR = 1 << 18
@@ -20,13 +18,12 @@ _SHARED = PROBABILITY_ONE - 2 * _FLOOR
 
 
 @inline
-def _code_one(mode: int, coder: RangeCoder, p_one: float, bit: int) -> int:
-    if not 0.0 <= p_one <= 1.0 or bit >> 1:
+def code_checked_bit(mode: int, coder: RangeCoder, p_one: float, bit: int) -> int:
+    if unlikely(not 0.0 <= p_one <= 1.0) or unlikely(bit >> 1):
         return REFUSED
     bit = code_bit(mode, coder, int(p_one * _SHARED) + _FLOOR, bit)
-    # As integers, because x86 has no conditional move for floats.
-    probability = from_float_bits(select(bit, float_bits(p_one), float_bits(1.0 - p_one)))
-    if probability == 0.0:
+    probability = abs((1 - bit) - p_one)  # a choice between two floats would be a branch
+    if unlikely(probability <= 0.0):
         return REFUSED
     record(coder, bit, probability)
     return bit
@@ -46,29 +43,13 @@ def _code(
     coder = local_copy(shared)
     for index in range(count):
         bit = 0 if mode == DECODE else integer_at(bits, bit_size, index)
-        bit = _code_one(mode, coder, float_at(p_ones, p_size, index * stride), bit)
+        bit = code_checked_bit(mode, coder, float_at(p_ones, p_size, index * stride), bit)
         if bit == REFUSED:
             return index
         if mode == DECODE:
             bits[index] = bit
     write_back(shared, coder)
     return count
-
-
-@struct
-class BitRequest(Struct):
-    coder: Annotated[Any, Pointer(RangeCoder)]
-    p_one: float
-
-
-@kernel
-def decode_one(request: BitRequest) -> int:
-    """The next bit; or `REFUSED`, with the coder as it was."""
-    coder = local_copy(request.coder[0])
-    bit = _code_one(DECODE, coder, request.p_one, 0)
-    if bit != REFUSED:
-        write_back(request.coder[0], coder)
-    return bit
 
 
 class Bernoulli(Distribution):

@@ -1,10 +1,8 @@
 """Symbols from 0 to n - 1, with a row of n weights each or one for all."""
 
-from typing import Any
-
 import numpy as np
 
-from kt_coder.coder.arrays import Array, as_array, kernel_floats
+from kt_coder.coder.arrays import Array, kernel_floats
 from kt_coder.coder.channel import SLICE_SYMBOLS
 from kt_coder.coder.distribution import Distribution
 from kt_coder.coder.range_coder import RangeCoder
@@ -20,8 +18,7 @@ _TABLE_FILL_ROWS = 16  # and filling it, as long as walking this many rows
 
 
 class Categorical(Distribution):
-    def __init__(self, probabilities: Any) -> None:
-        weights = as_array(probabilities, "probabilities")
+    def __init__(self, weights: Array) -> None:
         if not weights.ndim or not 1 <= weights.shape[-1] <= MAX_ALPHABET:
             raise ValueError(
                 f"probabilities need a last axis of 1 to 2**30 symbols, not shape {weights.shape}"
@@ -43,7 +40,7 @@ class Categorical(Distribution):
                 return code_rows[mode](*batch, rows, rows.itemsize, alphabet, row_bytes)
             self._table = empty_table(mode, alphabet)
             fill_table(self._table, rows, rows.itemsize)
-        return code_from_table[mode](*batch, self._table)
+        return code_from_table[mode, symbols.itemsize](coder, symbols, count, self._table)
 
     def row_fault(self, row: int) -> str | None:
         weights = self._rows[row if self.shape else 0].astype(np.float64)

@@ -22,6 +22,10 @@ Mark = tuple[bytes, int]
 SLICE_SYMBOLS = 1 << 16  # a tenth of a second for the slowest model
 MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
 
+_SPARE_BYTES = 512  # so that short messages and single steps seldom grow the buffer
+_LEAD, _TAIL = bytes(LEAD_BYTES), bytes(TAIL_BYTES)
+_START = bytes(RangeCoder(range=FULL_RANGE, position=LEAD_BYTES, likelihood=1.0))
+
 
 class Channel:
     """One run of the coder. Under `DECODE` it reads `code`; otherwise it writes its own."""
@@ -30,16 +34,14 @@ class Channel:
         self.mode = mode
         self.watch = watch
         self.slice_symbols = SLICE_SYMBOLS
-        self._buffer = bytearray().join((bytes(LEAD_BYTES), code, bytes(TAIL_BYTES)))
-        first_word = int.from_bytes(self._buffer[LEAD_BYTES : LEAD_BYTES + 8])
-        self.coder = RangeCoder(
-            low=min(first_word >> 1, FULL_RANGE - 1),
-            range=FULL_RANGE,
-            code=self._buffer,
-            position=LEAD_BYTES,
-            end=len(self._buffer) - TAIL_BYTES,
-            likelihood=1.0,
-        )
+        content = code if mode == DECODE else bytes(_SPARE_BYTES)
+        self._buffer = bytearray().join((_LEAD, content, _TAIL))
+        self.coder = coder = RangeCoder.from_buffer_copy(_START)
+        coder.code = self._buffer
+        coder.end = len(self._buffer) - TAIL_BYTES
+        if mode == DECODE:
+            first_word = int.from_bytes(self._buffer[LEAD_BYTES : LEAD_BYTES + 8])
+            coder.low = min(first_word >> 1, FULL_RANGE - 1)
 
     @property
     def decoding(self) -> bool:
@@ -59,9 +61,9 @@ class Channel:
         """Make room to write `size` more bytes."""
         missing = self.coder.position + size + 1 - self.coder.end
         if missing > 0 and not self.decoding:
-            self._buffer += bytes(missing)
+            self._buffer += bytes(missing + _SPARE_BYTES)
             self.coder.code = self._buffer
-            self.coder.end += missing
+            self.coder.end = len(self._buffer) - TAIL_BYTES
 
     def run(
         self, loop: Kernel, model: Struct, data: Buffer, count: int, *shape: int, steps: int = 1

@@ -1,23 +1,23 @@
 """Decode what an `Encoder` wrote, given the same probabilities."""
 
-import functools
 import math
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from kt_coder.coder import frame
-from kt_coder.coder.arrays import Array
-from kt_coder.coder.bits import REFUSED, Bernoulli, BitRequest, decode_one
+from kt_coder.coder.arrays import Array, as_array
+from kt_coder.coder.bits import Bernoulli
 from kt_coder.coder.categorical import Categorical
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.distribution import Distribution
 from kt_coder.coder.gaussian import Gaussian
+from kt_coder.coder.intervals import REFUSED
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import DECODE
-from kt_coder.coder.stream import MISMATCH, SCALAR_FLOATS, Stream, is_binary, locate
+from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder
+from kt_coder.coder.stream import MISMATCH, Stream, is_binary, locate
 from kt_coder.errors import CorruptError, TruncatedError
 from kt_coder.native.memory import Buffer
 
@@ -40,6 +40,8 @@ class Decoder(Stream):
         if not raw:
             self._frame, code = frame.unwrap(code)
         super().__init__(Channel(DECODE, code))
+        self._single_bits: BitDecoder | None = None
+        # The last symbol never takes a quick path, as those do not look at the frame.
         self._last = self._frame.symbols - 1 if self._frame else 1 << 63
 
     @property
@@ -49,11 +51,12 @@ class Decoder(Stream):
 
     def decode_bits(self, p_one: Any, count: int | None = None) -> Any:
         """The inverse of `Encoder.encode_bits`."""
-        # The last bit, and any that is refused, take the path that checks and explains.
         if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._last:
-            request, decode_requested = self._single_bits
-            request.p_one = p_one
-            bit = decode_requested()
+            single = self._single_bits
+            if single is None:
+                single = self._single_bits = BitDecoder(self._channel.coder)
+            single.request.p_one = p_one
+            bit = single.decode()
             if bit != REFUSED:
                 self._symbols += 1
                 return bit
@@ -61,7 +64,11 @@ class Decoder(Stream):
 
     def decode(self, probabilities: Any, count: int | None = None) -> Any:
         """The inverse of `Encoder.encode`."""
-        return self._decode(Categorical(probabilities), count)
+        weights = as_array(probabilities, "probabilities")
+        is_single = count is None and weights.ndim == 1 and self._symbols < self._last
+        if is_single and (symbol := self._code_row(weights)) != REFUSED:
+            return symbol
+        return self._decode(Categorical(weights), count)
 
     def decode_gaussian(self, mean: Any, std: Any, count: int | None = None) -> Any:
         """The inverse of `Encoder.encode_gaussian`."""
@@ -89,11 +96,6 @@ class Decoder(Stream):
                 raise ValueError(locate(str(error), row, symbols.shape)) from None
             model.update(symbol)
         return symbols.astype(np.uint8) if alphabet <= 256 else symbols
-
-    @functools.cached_property
-    def _single_bits(self) -> tuple[BitRequest, Callable[[], int]]:
-        request = BitRequest(coder=self._channel.coder)
-        return request, decode_one.bound(request)
 
     def _decode(self, distribution: Distribution, count: int | None) -> Any:
         shape = distribution.shape or (() if count is None else (operator.index(count),))

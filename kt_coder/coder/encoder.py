@@ -11,11 +11,12 @@ from kt_coder.coder.categorical import Categorical
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.distribution import Distribution
 from kt_coder.coder.gaussian import Gaussian
+from kt_coder.coder.intervals import REFUSED
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import ENCODE
-from kt_coder.coder.stream import SCALAR_FLOATS, Stream, is_binary, locate
+from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS
+from kt_coder.coder.stream import Stream, is_binary, locate
 
-_SCALAR_INTEGERS = frozenset((int, bool, np.bool_, *(np.dtype(code).type for code in "bBhHiIlLqQ")))
 _MOST_WAITING = 4096
 
 
@@ -42,7 +43,7 @@ class Encoder(Stream):
         """Encode a bit or an array of bits. `p_one` is P(1): one for all, or one each."""
         if (
             type(p_one) in SCALAR_FLOATS
-            and type(bits) in _SCALAR_INTEGERS
+            and type(bits) in SCALAR_INTEGERS
             and (0.0 < p_one <= 1.0 if bits == 1 else bits == 0 and 0.0 <= p_one < 1.0)
         ):
             self._waiting_bits.append(bits)
@@ -59,7 +60,12 @@ class Encoder(Stream):
         Rows are weights and need not sum to 1. A symbol of weight 0 cannot be encoded, and costs
         the others nothing; any positive weight can.
         """
-        self._encode(symbols, Categorical(probabilities))
+        weights = as_array(probabilities, "probabilities")
+        if weights.ndim == 1 and type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(weights):
+            self._settled()
+            if self._code_row(weights, int(symbols)) != REFUSED:
+                return
+        self._encode(symbols, Categorical(weights))
 
     def encode_gaussian(self, symbols: Any, mean: Any, std: Any) -> None:
         """Encode integers, each with the mass that a Gaussian puts within 1/2 of it.

@@ -16,9 +16,10 @@ from kt_coder.coder.intervals import (
     integer_at,
     is_past,
     record,
+    widen,
 )
 from kt_coder.coder.normal import CELLS_PER_STD, Normal, cdf, rough_quantile, standard_normal
-from kt_coder.coder.range_coder import DECODE, RangeCoder, code_uniform, move_window
+from kt_coder.coder.range_coder import DECODE, RangeCoder, code_uniform
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, view, write_back
@@ -107,7 +108,7 @@ def _code(
     blank: _Slots,
 ) -> int:
     coder, slots = local_copy(shared), local_copy(blank)
-    move_window(mode, coder)
+    widen(mode, coder)
     for index in range(count):
         mean = float_at(means, mean_size, index * mean_stride)
         std = float_at(stds, std_size, index * std_stride)

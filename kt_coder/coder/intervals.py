@@ -5,17 +5,25 @@ so a symbol never costs more than its probability says, however small that is; w
 instead is its share of a tiny margin that makes room for the rounding.
 """
 
-from kt_coder.coder.range_coder import DECODE, MEASURE, RangeCoder, account, narrow
+from kt_coder.coder.range_coder import DECODE, MEASURE, RangeCoder, account, move_window, narrow
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import Lanes, convert, load
 from kt_coder.native.memory import U8s
-from kt_coder.native.scalars import multiply_high, view
+from kt_coder.native.scalars import multiply_high, unlikely, view
 
 COUNT_BITS = 52  # a double's fraction, and three bits less than the range after `move_window`
 ALL_COUNTS = 1 << COUNT_BITS
 LANES = 16
+REFUSED = -1  # in place of a symbol
 
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D  # any odd number with well-mixed bits
+_HASH_MULTIPLIER = 0x2545F491  # odd, well mixed, and short enough for an instruction to hold
+
+
+@inline
+def widen(mode: int, coder: RangeCoder) -> None:
+    """Give every count a width of 8 or more. Only bits leave the range too short for that."""
+    if unlikely(coder.range < 8 * ALL_COUNTS):
+        move_window(mode, coder)
 
 
 @inline
@@ -33,7 +41,7 @@ def is_past(coder: RangeCoder, counts: int) -> bool:
 @inline
 def code_interval(mode: int, coder: RangeCoder, below: int, counts: int) -> None:
     """Code the symbol that owns `counts` counts after `below` others."""
-    start, width = span(coder, below), span(coder, counts)
+    width, start = span(coder, counts), span(coder, below)
     if mode == DECODE:
         coder.low = min(coder.low, start + width - 1)  # only a damaged code is outside
     narrow(mode, coder, start, width)

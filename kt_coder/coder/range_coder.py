@@ -20,6 +20,7 @@ from kt_coder.native.scalars import (
     select,
     shift_right,
     store_big_endian,
+    unlikely,
 )
 
 ENCODE, DECODE, MEASURE = range(3)  # MEASURE encodes, and also keeps the log loss
@@ -110,7 +111,7 @@ def code_uniform(mode: int, coder: RangeCoder, value: int, choices: int) -> int:
 def account(mode: int, coder: RangeCoder, probability: float) -> None:
     """Add a symbol to the log loss. A product needs no logarithm and loses 2**-53 a step."""
     if mode == MEASURE:
-        while coder.likelihood * probability < _SMALL_LIKELIHOOD:
+        while unlikely(coder.likelihood * probability < _SMALL_LIKELIHOOD):
             coder.likelihood *= _RESCALE
             coder.scaled_bits += _RESCALE_BITS
         coder.likelihood *= probability
@@ -137,7 +138,7 @@ def write_window(coder: RangeCoder) -> None:
     index = coder.position - 1
     carried = coder.code[index] + shift_right(coder.low, WINDOW_BITS)
     coder.code[index] = carried
-    while carried > 0xFF and index > 0:
+    while unlikely(carried > 0xFF) and index > 0:
         index -= 1
         carried = coder.code[index] + 1
         coder.code[index] = carried

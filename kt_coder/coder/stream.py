@@ -8,9 +8,10 @@ import numpy as np
 from kt_coder.coder.arrays import Array, kernel_integers
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.distribution import Distribution
+from kt_coder.coder.intervals import REFUSED
+from kt_coder.coder.single_steps import RowCoder
 from kt_coder.errors import CorruptError
 
-SCALAR_FLOATS = frozenset((float, np.float64, np.float32))
 MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"
 
 
@@ -18,6 +19,7 @@ class Stream:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._symbols = 0
+        self._single_rows: RowCoder | None = None
         self._coding = threading.Lock()  # a second thread could move the buffer under a kernel
 
     @property
@@ -33,6 +35,17 @@ class Stream:
     def _settled(self) -> Channel:
         """The channel, once every symbol so far has passed through it."""
         return self._channel
+
+    def _code_row(self, row: Array, symbol: int = 0) -> int:
+        """The quick way to code one symbol. Returns it, or `REFUSED`."""
+        channel = self._channel
+        if self._single_rows is None:
+            self._single_rows = RowCoder(channel.mode, channel.coder)
+        with self._coding:
+            channel.reserve(2 * MAX_STEP_BYTES)
+            symbol = self._single_rows.code(row, symbol)
+        self._symbols += symbol != REFUSED
+        return symbol
 
     def _code(self, distribution: Distribution, symbols: Array) -> None:
         """Encode from `symbols`, or decode into them."""

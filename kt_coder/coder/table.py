@@ -7,12 +7,13 @@ from kt_coder.coder.intervals import (
     integer_at,
     is_past,
     record,
+    widen,
 )
-from kt_coder.coder.range_coder import DECODE, RangeCoder, move_window
+from kt_coder.coder.range_coder import DECODE, RangeCoder
 from kt_coder.coder.weights import count_scale, counts_of, probability_of, reciprocal_sum
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct, zeros
-from kt_coder.native.scalars import divide, local_copy, view, write_back
+from kt_coder.native.scalars import divide, local_copy, unlikely, view, write_back
 
 _MAX_BUCKET_BITS = 17  # half a megabyte, to stay in cache
 
@@ -60,7 +61,7 @@ def fill_table(table: Table, row: U8s, itemsize: int) -> None:
 def _decoded_symbol(coder: RangeCoder, table: Table) -> int:
     bucket = divide(coder.low, (coder.range >> table.bucket_bits) + 1)  # may be one too low
     symbol = table.first_symbols[bucket]
-    if is_past(coder, table.below[symbol + 1]):
+    if unlikely(is_past(coder, table.below[symbol + 1])):
         last = table.first_symbols[bucket + 2]
         while symbol < last:
             middle = (symbol + last + 1) >> 1
@@ -73,20 +74,20 @@ def _decoded_symbol(coder: RangeCoder, table: Table) -> int:
 
 @kernel
 def code_from_table(
-    mode: int, shared: RangeCoder, symbols: U8s, symbol_size: int, count: int, filled: Table
+    mode: int, symbol_size: int, shared: RangeCoder, symbols: U8s, count: int, filled: Table
 ) -> int:
     coder, table = local_copy(shared), local_copy(filled)
-    move_window(mode, coder)
+    widen(mode, coder)
     for index in range(count):
         if mode == DECODE:
             symbol = _decoded_symbol(coder, table)
             view(symbols, "int64")[index] = symbol
         else:
             symbol = integer_at(symbols, symbol_size, index)
-            if not 0 <= symbol < table.alphabet:
+            if unlikely(not 0 <= symbol < table.alphabet):
                 return index
         probability, below = table.probabilities[symbol], table.below[symbol]
-        if probability == 0.0:
+        if unlikely(probability <= 0.0):
             return index
         code_interval(mode, coder, below, table.below[symbol + 1] - below)
         record(coder, symbol, probability)

@@ -38,9 +38,9 @@ class Kernel:
 
     def __getitem__(self, constants: int | tuple[int, ...]) -> "Kernel":
         """The variant whose leading parameters are fixed at compile time."""
-        key = tuple(map(int, constants if isinstance(constants, tuple) else (constants,)))
+        key = constants if isinstance(constants, tuple) else (constants,)
         if key not in self._variants:
-            self._variants.setdefault(key, Kernel(self.function, key))
+            self._variants.setdefault(key, Kernel(self.function, tuple(map(int, key))))
         return self._variants[key]
 
     @property

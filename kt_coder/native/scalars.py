@@ -14,6 +14,10 @@ def select(condition: Any, if_true: T, if_false: T) -> T:
     """A conditional without a branch, for unpredictable conditions. Works on lanes too."""
 
 
+def unlikely(condition: Any) -> bool:
+    """`condition`, with a hint to move the code that it guards out of the loop's way."""
+
+
 def shift_right(value: int, bits: int) -> int:
     """`value >> bits` with `value` read as unsigned; `bits` is below 64."""
 

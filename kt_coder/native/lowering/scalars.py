@@ -40,6 +40,11 @@ def _select(call: Call, condition: Any, if_true: Any, if_false: Any) -> Any:
     return choice
 
 
+@lowers(scalars.unlikely, lambda _: types.boolean(types.boolean))
+def _unlikely(call: Call, condition: Any) -> Any:
+    return call.llvm("llvm.expect.i1", condition.type, condition, _FALSE)
+
+
 @lowers(scalars.shift_right, _on_integers)
 def _shift_right(call: Call, value: Any, bits: Any) -> Any:
     return call.builder.lshr(value, bits)
