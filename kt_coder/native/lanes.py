@@ -16,6 +16,10 @@ def load(pointer: Any, index: int, count: int) -> Lanes:
     """`count` elements from `pointer[index]` on, in the pointer's element type."""
 
 
+def load_where(pointer: Any, index: int, mask: Lanes) -> Lanes:
+    """As `load`, but with zeros where `mask` does not hold. Those elements need not exist."""
+
+
 def store(pointer: Any, index: int, lanes: Lanes) -> None:
     """The inverse of `load`."""
 
@@ -24,8 +28,8 @@ def repeat(value: Any, like: Lanes) -> Lanes:
     """`value` in every lane of a vector with the type of `like`."""
 
 
-def lane_numbers(like: Lanes) -> Lanes:
-    """0, 1, 2, ... in a vector with the type of `like`."""
+def lane_numbers(like: Lanes | int) -> Lanes:
+    """0, 1, 2, ... in a vector with the type of `like`, or in that constant count of int32."""
 
 
 def convert(lanes: Lanes, dtype: str) -> Lanes:

@@ -145,6 +145,16 @@ def _load(call: Call, pointer: Any, index: Any, _count: Any) -> Any:
     return call.builder.load(place, align=1)
 
 
+@lowers(lanes.load_where, lambda pointer, _, mask: LanesType(pointer.element, mask.count))
+def _load_where(call: Call, pointer: Any, index: Any, mask: Any) -> Any:
+    kind, vector = call.result, call.ir_type(call.result)
+    name = (
+        f"llvm.masked.load.v{kind.count}{'f' if kind.is_float else 'i'}{kind.element.bitwidth}.p0"
+    )
+    place, alignment = element_address(call, pointer, index, vector), I32(1)
+    return call.llvm(name, vector, place, alignment, mask, vector(None))
+
+
 @lowers(lanes.store, lambda to, _, kind: types.void if to.element == kind.element else None)
 def _store(call: Call, pointer: Any, index: Any, vector: Any) -> None:
     call.builder.store(vector, element_address(call, pointer, index, vector.type), align=1)
@@ -155,9 +165,14 @@ def _repeat(call: Call, value: Any, _like: Any) -> Any:
     return as_lanes(call, value, call.types[0], call.result)
 
 
-@lowers(lanes.lane_numbers, lanes_among)
-def _lane_numbers(call: Call, like: Any) -> Any:
-    return like.type(list(range(call.result.count)))
+def _numbered_type(like: Any) -> Any:
+    is_count = isinstance(like, types.IntegerLiteral)
+    return LanesType(types.int32, like.literal_value) if is_count else lanes_among(like)
+
+
+@lowers(lanes.lane_numbers, _numbered_type)
+def _lane_numbers(call: Call, _like: Any) -> Any:
+    return call.ir_type(call.result)(list(range(call.result.count)))
 
 
 def _converted_type(kind: LanesType, dtype: Any) -> Any:
