@@ -5,10 +5,10 @@ import numpy as np
 from kt_coder.coder.arrays import Array, kernel_floats
 from kt_coder.coder.channel import SLICE_SYMBOLS
 from kt_coder.coder.distribution import Distribution
-from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.coder.range_coder import DECODE, RangeCoder
 from kt_coder.coder.rows import code_rows
-from kt_coder.coder.table import Table, code_from_table, empty_table, fill_table
-from kt_coder.coder.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM
+from kt_coder.coder.table import LARGE_ALPHABET, Table, code_from_table, empty_table, fill_table
+from kt_coder.coder.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM, SHORT_ROW
 
 MAX_ALPHABET = 1 << 30
 
@@ -32,15 +32,16 @@ class Categorical(Distribution):
     def code(self, mode: int, coder: RangeCoder, symbols: Array, first_row: int) -> int:
         rows = self._rows[first_row : first_row + len(symbols)] if self.shape else self._rows
         count, alphabet = len(symbols), self._alphabet
-        batch = (coder, symbols, symbols.itemsize, count)
         if self._table is None:
             rows = kernel_floats(rows)
             if self.shape or (count - _TABLE_FILL_ROWS) * (alphabet + 64) < _TABLE_SETUP_WEIGHTS:
                 row_bytes = alphabet * rows.itemsize if self.shape else 0
-                return code_rows[mode](*batch, rows, rows.itemsize, alphabet, row_bytes)
+                variant = code_rows[mode, rows.itemsize, alphabet <= SHORT_ROW]
+                return variant(coder, symbols, symbols.itemsize, count, rows, alphabet, row_bytes)
             self._table = empty_table(mode, alphabet)
             fill_table(self._table, rows, rows.itemsize)
-        return code_from_table[mode, symbols.itemsize](coder, symbols, count, self._table)
+        is_large = mode != DECODE and alphabet > LARGE_ALPHABET
+        return code_from_table[mode, symbols.itemsize, is_large](coder, symbols, count, self._table)
 
     def row_fault(self, row: int) -> str | None:
         weights = self._rows[row if self.shape else 0].astype(np.float64)

@@ -7,13 +7,11 @@ instead is its share of a tiny margin that makes room for the rounding.
 
 from kt_coder.coder.range_coder import DECODE, MEASURE, RangeCoder, account, move_window, narrow
 from kt_coder.native.kernel import inline
-from kt_coder.native.lanes import Lanes, convert, load
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import multiply_high, unlikely, view
 
 COUNT_BITS = 52  # a double's fraction, and three bits less than the range after `move_window`
 ALL_COUNTS = 1 << COUNT_BITS
-LANES = 16
 REFUSED = -1  # in place of a symbol
 
 _HASH_MULTIPLIER = 0x2545F491  # odd, well mixed, and short enough for an instruction to hold
@@ -66,11 +64,3 @@ def integer_at(array: U8s, itemsize: int, index: int) -> int:
 def float_at(array: U8s, itemsize: int, index: int) -> float:
     """An element of a float32 or float64 array."""
     return view(array, "float32")[index] if itemsize == 4 else view(array, "float64")[index]
-
-
-@inline
-def floats_at(array: U8s, itemsize: int, index: int) -> Lanes:
-    """`LANES` elements of a float32 or float64 array, as float64."""
-    if itemsize == 4:
-        return convert(load(view(array, "float32"), index, LANES), "float64")
-    return load(view(array, "float64"), index, LANES)

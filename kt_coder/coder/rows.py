@@ -1,22 +1,38 @@
 """Symbols with a row of weights each. No cumulative table is built: a row is used once."""
 
 from kt_coder.coder.intervals import (
-    LANES,
+    ALL_COUNTS,
     REFUSED,
     code_interval,
     float_at,
-    floats_at,
     integer_at,
     is_past,
     record,
     widen,
 )
 from kt_coder.coder.range_coder import DECODE, RangeCoder
-from kt_coder.coder.weights import count_scale, counts_of, probability_of, reciprocal_sum
+from kt_coder.coder.weights import (
+    GROUP,
+    SHORT_ROW,
+    count_scale,
+    counts_of,
+    group_at,
+    part_of_group,
+    probability_of,
+    reciprocal_sum,
+)
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.lanes import total
+from kt_coder.native.lanes import Lanes, lane_numbers, mask_bits, shift_lanes, total
 from kt_coder.native.memory import U8s
-from kt_coder.native.scalars import local_copy, unlikely, view, write_back
+from kt_coder.native.scalars import count_ones, local_copy, select, unlikely, view, write_back
+
+
+@inline
+def _running_totals(counts: Lanes) -> Lanes:
+    counts += shift_lanes(counts, 1)
+    counts += shift_lanes(counts, 2)
+    counts += shift_lanes(counts, 4)
+    return counts + shift_lanes(counts, 8)
 
 
 @inline
@@ -24,17 +40,39 @@ def _locate(
     mode: int, coder: RangeCoder, row: U8s, itemsize: int, scale: float, last: int
 ) -> tuple[int, int]:
     """Walk to symbol `last`, or to where a decoder's code points; and add the counts passed."""
+    # Two less than the count that the code points at, so that rounding cannot overshoot it.
+    target = int(coder.low / coder.range * ALL_COUNTS) - 2 if mode == DECODE else 0
     symbol = below = 0
-    while symbol + LANES <= last:
-        after = below + total(counts_of(floats_at(row, itemsize, symbol), scale))
-        if mode == DECODE and not is_past(coder, after):
+    while symbol + GROUP <= last:
+        after = below + total(counts_of(group_at(row, itemsize, symbol), scale))
+        if mode == DECODE and after > target:
             break
-        symbol, below = symbol + LANES, after
-    while symbol < last:
+        symbol, below = symbol + GROUP, after
+    passed = lane_numbers(GROUP) < last - symbol
+    counts = counts_of(part_of_group(row, itemsize, symbol, passed), scale)
+    if mode == DECODE:
+        passed &= _running_totals(counts) <= target - below
+    symbol += count_ones(mask_bits(passed))
+    below += total(select(passed, counts, 0))
+    while mode == DECODE and symbol < last:
         after = below + counts_of(float_at(row, itemsize, symbol), scale)
-        if mode == DECODE and not is_past(coder, after):
+        if not unlikely(is_past(coder, after)):
             break
         symbol, below = symbol + 1, after
+    return symbol, below
+
+
+@inline
+def _locate_in_short_row(
+    mode: int, coder: RangeCoder, row: U8s, itemsize: int, scale: float, alphabet: int, wanted: int
+) -> tuple[int, int]:
+    """As `_locate`. Walking the whole row costs less than mispredicting where to stop."""
+    symbol = below = after = index = 0
+    while index < alphabet - 1:
+        after += counts_of(float_at(row, itemsize, index), scale)
+        passed = is_past(coder, after) if mode == DECODE else index < wanted
+        symbol, below = symbol + passed, select(passed, after, below)
+        index += 1
     return symbol, below
 
 
@@ -50,7 +88,10 @@ def code_row(
     if mode == DECODE:
         widen(mode, coder)
     last = alphabet - 1 if mode == DECODE else symbol
-    symbol, below = _locate(mode, coder, row, itemsize, scale, last)
+    if alphabet <= SHORT_ROW:
+        symbol, below = _locate_in_short_row(mode, coder, row, itemsize, scale, alphabet, symbol)
+    else:
+        symbol, below = _locate(mode, coder, row, itemsize, scale, last)
     weight = float_at(row, itemsize, symbol)
     if unlikely(weight <= 0.0):
         return REFUSED
@@ -64,22 +105,26 @@ def code_row(
 @kernel
 def code_rows(
     mode: int,
+    itemsize: int,
+    is_short: int,
     shared: RangeCoder,
     symbols: U8s,
     symbol_size: int,
     count: int,
     row: U8s,
-    itemsize: int,
     alphabet: int,
     row_bytes: int,
 ) -> int:
+    # This changes nothing, but lets the compiler drop the code for the other kind of row.
+    alphabet = min(alphabet, SHORT_ROW) if is_short else max(alphabet, SHORT_ROW + 1)
     coder = local_copy(shared)
     for index in range(count):
         symbol = 0 if mode == DECODE else integer_at(symbols, symbol_size, index)
-        symbol = code_row(mode, coder, row + index * row_bytes, itemsize, alphabet, symbol)
-        if symbol == REFUSED:
+        symbol = code_row(mode, coder, row, itemsize, alphabet, symbol)
+        if unlikely(symbol == REFUSED):
             return index
         if mode == DECODE:
             view(symbols, "int64")[index] = symbol
+        row += row_bytes
     write_back(shared, coder)
     return count

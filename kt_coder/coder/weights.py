@@ -6,12 +6,23 @@ so a kernel may add them in any order, and only as far as the symbol.
 
 import math
 
-from kt_coder.coder.intervals import ALL_COUNTS, LANES, float_at, floats_at
+from kt_coder.coder.intervals import ALL_COUNTS, float_at
 from kt_coder.native.kernel import inline
-from kt_coder.native.lanes import Lanes, mask_bits, minimum, total
+from kt_coder.native.lanes import (
+    Lanes,
+    convert,
+    lane_numbers,
+    load,
+    load_where,
+    mask_bits,
+    minimum,
+    total,
+)
 from kt_coder.native.memory import U8s
-from kt_coder.native.scalars import float_bits, prefetch
+from kt_coder.native.scalars import float_bits, prefetch, unlikely, view
 
+GROUP = 16  # weights that are read at once
+SHORT_ROW = 8  # a row up to this long is quicker one weight at a time
 # Outside these the reciprocal of a sum would overflow, or lose bits as a denormal.
 MIN_SUM, MAX_SUM = 2.0**-1000, 2.0**1000
 LEAST_WEIGHT = math.ulp(0.0)
@@ -21,25 +32,57 @@ _PREFETCH_BYTES = 2048
 
 
 @inline
-def reciprocal_sum(row: U8s, itemsize: int, alphabet: int) -> float:
-    """1 / the sum of the weights; or 0 if one is negative or NaN, or the sum is out of range."""
-    weight_sum, negative, index = 0.0, 0, 0
-    if alphabet >= LANES:
-        sums = least = floats_at(row, itemsize, 0)
-        index = LANES
-        while index + LANES <= alphabet:
-            prefetch(row, index * itemsize + _PREFETCH_BYTES)
-            weights = floats_at(row, itemsize, index)
-            sums += weights
-            least = minimum(least, weights)
-            index += LANES
-        weight_sum, negative = total(sums), mask_bits(least < 0.0)
+def group_at(row: U8s, itemsize: int, index: int) -> Lanes:
+    """`GROUP` weights of a float32 or float64 row, as float64."""
+    if itemsize == 4:
+        return convert(load(view(row, "float32"), index, GROUP), "float64")
+    return load(view(row, "float64"), index, GROUP)
+
+
+@inline
+def part_of_group(row: U8s, itemsize: int, index: int, mask: Lanes) -> Lanes:
+    """As `group_at`, with zeros outside `mask`."""
+    if itemsize == 4:
+        return convert(load_where(view(row, "float32"), index, mask), "float64")
+    return load_where(view(row, "float64"), index, mask)
+
+
+@inline
+def _sum_in_order(row: U8s, itemsize: int, alphabet: int) -> tuple[float, bool]:
+    """The sum, and whether a weight is negative."""
+    weight_sum, least, index = 0.0, 0.0, 0
     while index < alphabet:
         weight = float_at(row, itemsize, index)
         weight_sum += weight
-        negative |= weight < 0.0
+        least = weight if weight < least else least
         index += 1
-    return 1.0 / weight_sum if MIN_SUM <= weight_sum <= MAX_SUM and not negative else 0.0
+    return weight_sum, least < 0.0
+
+
+@inline
+def _sum_in_groups(row: U8s, itemsize: int, alphabet: int) -> tuple[float, bool]:
+    whole_groups, index = alphabet & -GROUP, 0
+    rest = lane_numbers(GROUP) < alphabet - whole_groups
+    sums = least = part_of_group(row, itemsize, whole_groups, rest)
+    while index < whole_groups:
+        prefetch(row, index * itemsize + _PREFETCH_BYTES)
+        weights = group_at(row, itemsize, index)
+        sums += weights
+        least = minimum(least, weights)
+        index += GROUP
+    return total(sums), mask_bits(least < 0.0) != 0
+
+
+@inline
+def reciprocal_sum(row: U8s, itemsize: int, alphabet: int) -> float:
+    """1 / the sum of the weights; or 0 if one is negative or NaN, or the sum is out of range."""
+    if alphabet <= SHORT_ROW:
+        weight_sum, has_negative = _sum_in_order(row, itemsize, alphabet)
+    else:
+        weight_sum, has_negative = _sum_in_groups(row, itemsize, alphabet)
+    if unlikely(has_negative) or unlikely(not MIN_SUM <= weight_sum <= MAX_SUM):
+        return 0.0
+    return 1.0 / weight_sum
 
 
 @inline
