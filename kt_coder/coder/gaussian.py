@@ -122,7 +122,7 @@ def _code(
             symbol = integer_at(symbols, symbol_size, index)
             slot = symbol - least if least <= symbol < least + outlier else outlier
         slot, counts = _code_slot(mode, coder, slots, slot)
-        probability = counts / ALL_COUNTS
+        probability = (counts - 0.125) / ALL_COUNTS  # the least that `code_interval` gives them
         if slot == outlier:
             symbol = _code_outlier(mode, coder, symbol)
             probability *= 2.0**-64

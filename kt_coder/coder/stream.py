@@ -88,4 +88,4 @@ def locate(fault: str, row: int, shape: tuple[int, ...]) -> str:
 
 def is_binary(prediction: Any) -> bool:
     """Whether a model's `predict` gave P(1), rather than a row."""
-    return isinstance(prediction, float) or np.ndim(prediction) == 0
+    return not getattr(prediction, "ndim", hasattr(prediction, "__len__"))
