@@ -1,0 +1,119 @@
+"""The loop over a block, with two shortcuts for chunks that the mixer has nothing to add to.
+
+Inside a long match, one flag says that a whole chunk is a copy. Where mixing has stopped paying,
+one flag says that a chunk is plain bytes. Neither flag is coded at other times.
+"""
+
+from typing import Annotated, Any
+
+from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit, code_uniform
+from kt_coder.models.kt import Counts, learn, p_one
+from kt_coder.models.mix.engine import Engine, absorb, code_byte
+from kt_coder.models.mix.matches import MAX_LENGTH, skip_matches
+from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.memory import Pointer, Struct, U8s, struct, zeros
+from kt_coder.native.scalars import local_copy, select, write_back
+
+CHUNK = 256
+MAX_STEPS = 14  # of the coder for one byte: a chunk's flag, the gate's, and three nibbles
+
+_PATIENCE = 32  # chunks without gain before plain ones are offered
+_PROBE_EVERY = 64  # one chunk in this many is mixed all the same, in case the data has changed
+_VARIED = 140  # distinct values; a random chunk has 162, give or take 5
+_CHANCE_GAIN = 2  # bytes that a random chunk can seem to save, as the coder writes in bursts
+_LOOK_AHEAD = CHUNK + 64
+_MIXED, _COPIED, _PLAIN, _METHODS = range(4)
+
+
+@struct
+class Chunks(Struct):
+    engine: Engine
+    size: int
+    method: int  # of the current chunk
+    code_start: int  # the coder's position when that chunk began
+    fruitless: int  # chunks since the last that came out smaller
+    flags: Annotated[Any, Pointer(Counts)]  # by the method on offer and the last chunk's
+    marks: U8s  # scratch, for counting distinct values
+
+
+def new_chunks(engine: Engine, size: int) -> Chunks:
+    return Chunks(
+        engine=engine, size=size, flags=(Counts * (_METHODS * _METHODS))(), marks=zeros(256)
+    )
+
+
+@kernel
+def code_chunks(
+    mode: int, shared: RangeCoder, state: Chunks, data: U8s, start: int, stop: int
+) -> None:
+    coder, chunks = local_copy(shared), local_copy(state)
+    engine = chunks.engine
+    while start < stop:
+        if start & CHUNK - 1 == 0:
+            _start_chunk(mode, coder, chunks, data, start)
+        end = min((start | CHUNK - 1) + 1, stop)
+        if chunks.method != _COPIED:
+            for position in range(start, end):
+                if chunks.method == _PLAIN:
+                    byte = code_uniform(mode, coder, data[position], 256)
+                else:
+                    byte = code_byte(mode, coder, engine, data, position)
+                if mode == DECODE:
+                    data[position] = byte
+                absorb(engine, data, position, byte)
+        start = end
+    write_back(shared, coder)
+    write_back(state, chunks)
+
+
+@inline
+def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start: int) -> None:
+    gained = coder.position - chunks.code_start < CHUNK - _CHANCE_GAIN
+    chunks.fruitless = select(gained, 0, chunks.fruitless + 1)
+    chunks.code_start = coder.position
+    flags = chunks.flags + chunks.method * _METHODS
+    chunks.method = _MIXED
+    matches = chunks.engine.matches
+    if start + CHUNK >= chunks.size:
+        return
+    if matches.length == MAX_LENGTH:
+        is_copy = mode != DECODE and _repeats(data, matches.source, start, chunks.size)
+        if _code_flag(mode, coder, flags[_COPIED], is_copy):
+            chunks.method = _COPIED
+            if mode == DECODE:
+                for offset in range(CHUNK):
+                    data[start + offset] = data[matches.source + offset]
+            skip_matches(matches, data, CHUNK)
+    elif chunks.fruitless >= _PATIENCE and chunks.fruitless & _PROBE_EVERY - 1:
+        is_plain = mode != DECODE and matches.length < 16 and _is_varied(chunks.marks, data + start)
+        if _code_flag(mode, coder, flags[_PLAIN], is_plain):
+            chunks.method = _PLAIN
+
+
+@inline
+def _code_flag(mode: int, coder: RangeCoder, flags: Counts, flag: bool) -> int:
+    bit = code_bit(mode, coder, int(p_one(flags) * PROBABILITY_ONE), int(flag))
+    learn(flags, bit)
+    return bit
+
+
+@inline
+def _repeats(data: U8s, source: int, start: int, size: int) -> bool:
+    """Whether the match holds through this chunk. The features go stale in a copy, and the mixer
+    is better at the end of a match than a flag is, so only long copies are worth it.
+    """
+    difference = 0
+    for offset in range(min(_LOOK_AHEAD, size - start)):
+        difference |= data[source + offset] ^ data[start + offset]
+    return difference == 0
+
+
+@inline
+def _is_varied(marks: U8s, chunk: U8s) -> bool:
+    for offset in range(CHUNK):
+        marks[chunk[offset]] = 1
+    distinct = 0
+    for value in range(256):
+        distinct += marks[value]
+        marks[value] = 0
+    return distinct >= _VARIED

@@ -1,0 +1,44 @@
+"""The data that drives the engine. Retuning writes new descriptions, not new code."""
+
+from typing import NamedTuple
+
+ALL_BITS = -1
+
+
+class Bits(NamedTuple):
+    """Some bits of one of the summaries in `features.py`."""
+
+    feature: int
+    mask: int = ALL_BITS
+
+
+class Selector(NamedTuple):
+    """Picks a bank's weights by adjacent bits of a feature, and by the place in the byte code."""
+
+    bits: Bits
+    by_branch: bool = False  # otherwise only by whether this is a byte's first step
+
+
+class Rates(NamedTuple):
+    """How fast things learn. The mixer's rates are in units of 2**-17."""
+
+    by_state: int = 250
+    by_selector: int = 200
+    when_new: int = 2000  # extra, for weights that have seldom been used
+    count_limit: int = 12  # the last of `counters.VISITS` that a counter reaches
+
+
+class Description(NamedTuple):
+    contexts: tuple[tuple[Bits, ...], ...]  # each joins one or two sets of bits
+    selectors: tuple[Selector, ...]
+    match_orders: tuple[int, ...]  # longest first
+    table_bits: int  # the most; small blocks get smaller tables
+    match_bits: int
+    gate_odds: int  # a match skips the mixer once it is wrong less than one time in this many
+    rates: Rates = Rates()
+    byte_order: bytes = bytes(range(256))  # for the byte code
+    fits_byte_code: bool = True  # fewer steps, but related values may be parted
+
+    def features(self) -> set[int]:
+        in_contexts = {bits.feature for context in self.contexts for bits in context}
+        return in_contexts | {selector.bits.feature for selector in self.selectors}

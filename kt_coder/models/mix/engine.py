@@ -1,0 +1,164 @@
+"""The mixer's components, and how they code one byte.
+
+Each step waits on memory for its buckets. So the lesson of a step is put off until the next step
+has requested its own, and is learnt during that wait.
+"""
+
+from kt_coder.coder.range_coder import RangeCoder, code_bit
+from kt_coder.models.mix.byte_code import ByteCode, child_of, nibble_towards
+from kt_coder.models.mix.counters import (
+    Counters,
+    add_context_rows,
+    count_nibble,
+    find_buckets,
+    hash_contexts,
+    new_counters,
+    request_lines,
+)
+from kt_coder.models.mix.description import Description
+from kt_coder.models.mix.features import (
+    EXPECTED,
+    MATCH,
+    RECENT,
+    Features,
+    look_up_features,
+    new_features,
+    observe,
+)
+from kt_coder.models.mix.gate import (
+    CERTAIN,
+    CERTAIN_BITS,
+    TO_CODER,
+    Gate,
+    consult_gate,
+    new_gate,
+    teach_gate,
+)
+from kt_coder.models.mix.hashing import SCRAMBLE
+from kt_coder.models.mix.layout import Layout
+from kt_coder.models.mix.logistic import stretch
+from kt_coder.models.mix.matches import Matches, follow_matches, new_matches
+from kt_coder.models.mix.mixer import Mixer, add_row, finish_mixing, new_mixer, place_of, train
+from kt_coder.models.mix.nibbles import NO_NIBBLE, PATHS, code_nibble, path_of
+from kt_coder.native.kernel import inline
+from kt_coder.native.lanes import Lanes, multiply_q15
+from kt_coder.native.memory import I16s, Struct, U8s, struct
+from kt_coder.native.scalars import select, shift_right
+
+_REFUTED = 16  # in place of a match's grade, which is never this
+
+
+@struct
+class Engine(Struct):
+    code: ByteCode
+    features: Features
+    counters: Counters
+    matches: Matches
+    gate: Gate
+    mixer: Mixer
+    paths: I16s
+    unlearnt: int  # the last step's nibble, or NO_NIBBLE
+    random: int
+
+
+def new_engine(description: Description, code: ByteCode, layout: Layout, size: int) -> Engine:
+    return Engine(
+        code=code,
+        features=new_features(description.features(), layout),
+        counters=new_counters(description, size),
+        matches=new_matches(description, size),
+        gate=new_gate(description, size),
+        mixer=new_mixer(description),
+        paths=PATHS,
+        unlearnt=NO_NIBBLE,
+    )
+
+
+@inline
+def code_byte(mode: int, coder: RangeCoder, engine: Engine, data: U8s, position: int) -> int:
+    """Code the byte at `position`. The caller then passes it to `absorb`."""
+    byte, expected = data[position], engine.matches.expected
+    is_gated = open_gate(engine)
+    if is_gated and code_bit(mode, coder, engine.gate.p_right << TO_CODER, int(byte == expected)):
+        byte = expected
+    else:
+        set_contexts(engine, data, position, is_gated)
+        branch = 0
+        while branch >= 0:
+            predict_step(engine, branch, is_gated)
+            nibble = nibble_towards(engine.code, branch, byte)
+            engine.unlearnt = code_nibble(mode, coder, engine.mixer.p_one, nibble)
+            branch = child_of(engine.code, branch, engine.unlearnt)
+        byte = ~branch
+    teach_gate(engine.gate, byte == expected)
+    return byte
+
+
+@inline
+def absorb(engine: Engine, data: U8s, position: int, byte: int) -> None:
+    """Add `byte`, which is now in `data` at `position`, to the history."""
+    observe(engine.features, position + 1, byte)
+    follow_matches(engine.matches, data, position + 1, byte)
+
+
+@inline
+def open_gate(engine: Engine) -> bool:
+    previous = engine.features.values[RECENT] & 255
+    return consult_gate(engine.gate, engine.matches.expected, engine.matches.grade, previous)
+
+
+@inline
+def set_contexts(engine: Engine, data: U8s, position: int, is_refuted: bool) -> None:
+    """`is_refuted` says that the flag has already ruled out the expected byte."""
+    look_up_features(engine.features, data, position)
+    grade = select(is_refuted, _REFUTED, engine.matches.grade)
+    engine.features.values[MATCH] = engine.matches.expected | grade << 16
+    hash_contexts(engine.counters, engine.features.values)
+
+
+@inline
+def predict_step(engine: Engine, branch: int, is_refuted: bool) -> None:
+    """Set `engine.mixer.p_one` for the nibble at `branch` of the byte code."""
+    request_lines(engine.counters, branch)
+    _learn_last_step(engine)
+    features = engine.features.values
+    expected = nibble_towards(engine.code, branch, engine.matches.expected)
+    features[EXPECTED] = expected | select(is_refuted, 0, _sureness(engine.gate.p_right)) << 5
+    find_buckets(engine.counters, engine.mixer, features, expected, min(branch, 1))
+    logit = add_context_rows(engine.counters, engine.mixer, engine.paths)
+    logit = _add_match_rows(engine, logit, branch, expected, is_refuted)
+    finish_mixing(engine.mixer, logit, features, branch)
+
+
+@inline
+def _learn_last_step(engine: Engine) -> None:
+    if engine.unlearnt != NO_NIBBLE:
+        engine.random = engine.random * SCRAMBLE + 1
+        path = path_of(engine.paths, engine.unlearnt)
+        count_nibble(engine.counters, engine.unlearnt, path, shift_right(engine.random, 40))
+        train(engine.mixer, path)
+        engine.unlearnt = NO_NIBBLE
+
+
+@inline
+def _sureness(p_right: int) -> int:
+    return (
+        1 + (p_right > CERTAIN // 2) + (p_right > CERTAIN * 4 // 5) + (p_right > CERTAIN * 19 // 20)
+    )
+
+
+@inline
+def _add_match_rows(
+    engine: Engine, logit: Lanes, branch: int, expected: int, is_refuted: bool
+) -> Lanes:
+    """Each match votes for its nibble, once as surely as the gate says and once plainly."""
+    lean = (engine.gate.p_right >> CERTAIN_BITS - 16) - (1 << 15) | 1
+    for index in range(engine.matches.count):
+        match, row = engine.matches.each[index], engine.counters.count + index
+        nibble = nibble_towards(engine.code, branch, match.expected)
+        grade = select(is_refuted & (nibble == expected), _REFUTED, match.grade)
+        state = select(nibble == NO_NIBBLE, 0, grade) | select(nibble == expected, 64, 0)
+        engine.mixer.places[row] = place_of(row, state)
+        path = path_of(engine.paths, nibble)
+        logit = add_row(engine.mixer, row, logit, stretch(multiply_q15(path, lean)), path >> 2)
+    return logit

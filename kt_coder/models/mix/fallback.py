@@ -1,0 +1,64 @@
+"""What order-0 and order-1 KT would spend on a block, found without coding it."""
+
+from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.memory import Buffer, Struct, U8s, U32s, struct, zeros
+from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, write_back
+
+_RUN = 16  # factors below 2**32 that a double can take at once
+_EXPONENT_SHIFT = 52
+
+
+@struct
+class _Product(Struct):
+    mantissa: float
+    exponent: int
+
+
+@struct
+class _Tally(Struct):
+    singles: U32s
+    pairs: U32s
+    steps: _Product  # the probability is a product of counts over a product of totals
+    bytes_seen: _Product
+    contexts_seen: _Product
+    pairs_seen: _Product
+
+
+def kt_lengths(data: Buffer) -> tuple[int, int]:
+    """The log loss of each order in bits, to within one."""
+    one = _Product(mantissa=1.0)
+    products = dict.fromkeys(("steps", "bytes_seen", "contexts_seen", "pairs_seen"), one)
+    tally = _Tally(singles=zeros(4 * 256), pairs=zeros(4 << 16), **products)
+    _tally(tally, data, len(data))
+    order_0 = tally.steps.exponent - tally.bytes_seen.exponent
+    return order_0, tally.contexts_seen.exponent - tally.pairs_seen.exponent
+
+
+@kernel
+def _tally(shared: _Tally, data: U8s, size: int) -> None:
+    tally = local_copy(shared)
+    previous = visits = 0  # how often `previous` has been a context before
+    for start in range(0, size, _RUN):
+        for index in range(start, min(start + _RUN, size)):
+            byte = data[index]
+            pair = previous << 8 | byte
+            seen, pair_seen = tally.singles[byte], tally.pairs[pair]
+            tally.singles[byte], tally.pairs[pair] = seen + 1, pair_seen + 1
+            tally.steps.mantissa *= index + 128.0
+            tally.bytes_seen.mantissa *= seen + 0.5
+            tally.contexts_seen.mantissa *= visits + 128.0
+            tally.pairs_seen.mantissa *= pair_seen + 0.5
+            previous, visits = byte, seen + (byte == 0)  # a zero stands before the start
+        _normalise(tally.steps)
+        _normalise(tally.bytes_seen)
+        _normalise(tally.contexts_seen)
+        _normalise(tally.pairs_seen)
+    write_back(shared, tally)
+
+
+@inline
+def _normalise(product: _Product) -> None:
+    bits = float_bits(product.mantissa)
+    exponent = (bits >> _EXPONENT_SHIFT) - 1023
+    product.mantissa = from_float_bits(bits - (exponent << _EXPONENT_SHIFT))
+    product.exponent += exponent

@@ -1,0 +1,1 @@
+"""Reversible rewrites of a block, of the same length, that leave it easier to predict."""

@@ -1,0 +1,103 @@
+"""Replace 16-bit little-endian samples, of sound or an image, by their prediction errors.
+
+The predictor is a normalised LMS filter for each channel, over the last 16 samples and 8 from
+each of the two rows above. Errors are whole numbers, so no weight can become denormal.
+"""
+
+from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.lanes import Lanes, convert, load, maximum, minimum, store, total
+from kt_coder.native.memory import Buffer, F32s, I16s, U8s, zeros
+from kt_coder.native.scalars import select
+
+MAX_CHANNELS = 4
+_TAPS = 32
+_MAX_WEIGHT = 8.0
+_RATE = 0.03
+_QUIET = 4000.0  # below this energy the inputs are mostly rounding noise, so learn less
+_ROUNDING = 1 << 24  # keeps any weighted sum positive, where truncating rounds down
+_SLICE = 1 << 20  # samples between chances for Ctrl-C
+
+
+def rewrite_samples(data: Buffer, channels: int, row: int, undo: bool) -> None:
+    """Rewrite `data` in place. `row` is in samples, and 0 for sound."""
+    count = len(data) // 2
+    weights = zeros(4 * _TAPS * MAX_CHANNELS)
+    reach = 2 * row + _TAPS
+    history = zeros(2 * (reach + min(count, _SLICE) + _TAPS))
+    for start in range(0, count, _SLICE):
+        size = min(count - start, _SLICE)
+        part = memoryview(data)[2 * start :]
+        _rewrite(part, size, history[2 * reach :], weights, start % channels, channels, row, undo)
+        history[: 2 * reach] = history[2 * size : 2 * (size + reach)]
+
+
+@inline
+def size_at(data: U8s, index: int) -> int:
+    """The stored error at byte `index`, folded so that 0, -1, 1, -2 ... are 0, 1, 2, 3 ..."""
+    return data[index] << 4 | data[index + 1] & 15 | data[index + 1] >> 4 << 12
+
+
+@inline
+def _store_error(data: U8s, index: int, error: int) -> None:
+    # Bits 4 to 11 go first. Then both bytes are usually small, and take one mixer step each.
+    folded = (error << 1 ^ error >> 15) & 0xFFFF
+    data[index], data[index + 1] = folded >> 4, folded & 15 | folded >> 12 << 4
+
+
+@inline
+def _wrapped(value: int) -> int:
+    return value << 48 >> 48
+
+
+@inline
+def _adapt(weights: F32s, at: int, inputs: Lanes, step: float) -> None:
+    moved = load(weights, at, 8) + inputs * step
+    store(weights, at, maximum(minimum(moved, _MAX_WEIGHT), -_MAX_WEIGHT))
+
+
+@inline
+def _slopes(samples: I16s, index: int, channels: int) -> Lanes:
+    return convert(load(samples, index, 8) - load(samples, index - channels, 8), "float32")
+
+
+@inline
+def _above(samples: I16s, index: int, row: int, base: int) -> Lanes:
+    return convert(load(samples, index - row - 3, 8) - base, "float32") * select(row, 1.0, 0.0)
+
+
+@kernel
+def _rewrite(
+    data: U8s,
+    count: int,
+    samples: I16s,
+    all_weights: F32s,
+    channel: int,
+    channels: int,
+    row: int,
+    undo: int,
+) -> None:
+    for index in range(count):
+        weights = all_weights + channel * _TAPS
+        channel = select(channel + 1 == channels, 0, channel + 1)
+        base = samples[index - channels]
+        near, far = _slopes(samples, index - 8, channels), _slopes(samples, index - 16, channels)
+        up, up_two = _above(samples, index, row, base), _above(samples, index - row, row, base)
+        along = near * load(weights, 0, 8) + far * load(weights, 8, 8)
+        down = up * load(weights, 16, 8) + up_two * load(weights, 24, 8)
+        predicted = base + int(total(along + down) + (_ROUNDING + 0.5)) - _ROUNDING
+        if undo:
+            folded = size_at(data, 2 * index)
+            error = folded >> 1 ^ -(folded & 1)
+            sample = predicted + error
+            data[2 * index], data[2 * index + 1] = sample, sample >> 8
+        else:
+            sample = data[2 * index] | data[2 * index + 1] << 8
+            error = _wrapped(sample - predicted)
+            _store_error(data, 2 * index, error)
+        samples[index] = sample
+        energy = total(near * near + far * far + (up * up + up_two * up_two))
+        step = _RATE * error / (energy + _QUIET)
+        _adapt(weights, 0, near, step)
+        _adapt(weights, 8, far, step)
+        _adapt(weights, 16, up, step)
+        _adapt(weights, 24, up_two, step)

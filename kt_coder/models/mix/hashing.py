@@ -1,0 +1,20 @@
+"""Multiplicative hashing. A product's upper bits depend on all of the key's."""
+
+from kt_coder.native.kernel import inline
+from kt_coder.native.scalars import shift_right
+
+SCRAMBLE = 0x1E3779B97F4A7C15  # 2**64 over the golden ratio, less 2**63
+SCRAMBLE_32 = 0x9E3779B1
+ROLL = 0x2F0B4C47  # odd, so that folding in a byte at a time loses nothing
+
+
+@inline
+def hash_pair(first: int, second: int) -> int:
+    """32 bits that depend on all 128."""
+    mixed = first * SCRAMBLE
+    return shift_right(((mixed ^ shift_right(mixed, 32)) + second) * SCRAMBLE, 32)
+
+
+def table_bits(entries: int, most: int) -> int:
+    """The size of a table for about so many entries, so that small blocks pay for small ones."""
+    return min(max(entries.bit_length(), 8), most)

@@ -1,0 +1,98 @@
+"""The `mix` model: plan a block, run the engine, and keep the smallest of four codes."""
+
+from kt_coder.coder.channel import Channel, Watcher
+from kt_coder.coder.range_coder import ENCODE
+from kt_coder.models import registry
+from kt_coder.models.base import BYTES, Coded, Model, Option, Predictor
+from kt_coder.models.mix import presets
+from kt_coder.models.mix.byte_code import fitted_depths, new_byte_code
+from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
+from kt_coder.models.mix.counters import counter_table_bits
+from kt_coder.models.mix.engine import Engine, new_engine
+from kt_coder.models.mix.fallback import kt_lengths
+from kt_coder.models.mix.layout import Layout
+from kt_coder.models.mix.matches import match_table_bits
+from kt_coder.models.mix.plan import Kind, Plan, code_plan
+from kt_coder.models.mix.survey import byte_counts, choose_plan
+from kt_coder.models.stored import Stored
+from kt_coder.native.memory import Buffer
+
+_MIN_SIZE_TO_FIT = 1 << 17  # a fitted byte code takes 51 bytes to state
+_OTHER_TABLES = 16 << 20  # an upper bound on the weights, the gate and the features
+
+
+class Mix(Model):
+    """Many KT contexts and match models, mixed. Higher levels are smaller and slower."""
+
+    name = "mix"
+    options = (Option("level", range(1, 10), 5),)
+    alphabet = BYTES
+
+    def __init__(self, level: int = 5) -> None:
+        super().__init__(level)
+        self.level = level
+        self.block_size = presets.block_size(level)
+
+    def encode(
+        self, data: Buffer, count: int, *, measure: bool = False, watch: Watcher | None = None
+    ) -> Coded:
+        """Never larger than the data, or than its order-0 or order-1 KT code."""
+        data = memoryview(data)[:count]
+        best = super().encode(data, count, measure=measure, watch=watch)
+        if len(best.payload) >= count:
+            best = Stored().encode(data, count, measure=measure)
+        lengths = kt_lengths(data)
+        if min(lengths) + 8 < best.coded_bits:
+            rival = registry.parse(f"markov:order={lengths.index(min(lengths))}")
+            best = rival.encode(data, count, measure=measure, watch=watch)
+        return best
+
+    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+        if channel.decoding:
+            plan = code_plan(channel, Plan(Kind.TEXT))
+            self._run(channel, data, plan)
+            plan.run_filter(data, undo=True)
+        else:
+            data = memoryview(data)[:count]
+            plan = choose_plan(data, self._trial_size)
+            data = _filtered(data, plan)
+            if count >= _MIN_SIZE_TO_FIT and presets.describe(plan.kind, self.level).fits_byte_code:
+                plan = plan._replace(depths=fitted_depths(byte_counts(data)))
+            self._run(channel, data, code_plan(channel, plan))
+
+    def memory(self, size: int) -> int:
+        descriptions = (presets.describe(kind, self.level) for kind in Kind)
+        hashed = max(
+            (1 << counter_table_bits(each, size)) + (1 << match_table_bits(each, size))
+            for each in descriptions
+        )
+        return hashed + _OTHER_TABLES + size  # a filter works on a copy
+
+    def predictor(self) -> Predictor:
+        from kt_coder.models.mix.online import OnlineMixer
+        from kt_coder.models.stepwise import Stepwise
+
+        return Stepwise(lambda size: OnlineMixer(self._engine(Plan(Kind.TEXT), size)), BYTES)
+
+    def _engine(self, plan: Plan, size: int) -> Engine:
+        description = presets.describe(plan.kind, self.level)
+        code = new_byte_code(plan.depths, description.byte_order)
+        layout = Layout(element=plan.element, row=plan.row, origin=plan.origin)
+        return new_engine(description, code, layout, size)
+
+    def _run(self, channel: Channel, data: Buffer, plan: Plan) -> None:
+        chunks = new_chunks(self._engine(plan, len(data)), len(data))
+        channel.run(code_chunks, chunks, data, len(data), steps=MAX_STEPS)
+
+    def _trial_size(self, excerpt: Buffer, plan: Plan) -> int:
+        channel = Channel(ENCODE)
+        self._run(channel, _filtered(excerpt, plan), plan)
+        return channel.coded_bits
+
+
+def _filtered(data: Buffer, plan: Plan) -> Buffer:
+    if not plan.has_filter:
+        return data
+    copy = bytearray(data)
+    plan.run_filter(copy, undo=False)
+    return copy
