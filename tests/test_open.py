@@ -4,6 +4,8 @@ import errno
 import io
 import os
 import pickle
+import subprocess
+import sys
 import tarfile
 import tracemalloc
 
@@ -119,6 +121,17 @@ def test_a_failed_write_never_leaves_a_stream_that_looks_whole():
             file.write(TEXT)
     with pytest.raises(kt_coder.TruncatedError):
         kt_coder.decompress(sink.getvalue())
+
+
+@pytest.mark.parametrize("length", [10, 2000, len(TEXT)])
+def test_a_file_that_is_never_closed_is_finished_at_exit(path, length):
+    code = (
+        "import kt_coder, sys\n"
+        "file = kt_coder.open(sys.argv[1], 'wt', model='kt', block_size=1024, threads=2)\n"
+        "file.write(sys.stdin.read())"
+    )
+    subprocess.run([sys.executable, "-c", code, path], input=TEXT[:length], check=True)
+    assert kt_coder.decompress(path.read_bytes()).split() == TEXT[:length].split()
 
 
 @pytest.mark.parametrize("blob", [b"", stream()[:-1], flip(stream(), -1), stream() + b"x"])

@@ -4,6 +4,7 @@ import builtins
 import functools
 import io
 import os
+import weakref
 from typing import IO, TYPE_CHECKING, Any
 
 from kt_coder.container.jobs import check_threads
@@ -52,20 +53,29 @@ def open(
     check_threads(threads)
     if "t" in mode:
         encoding = io.text_encoding(encoding)
-        io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)
+        io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # raises if they are bad
 
     owns_file = isinstance(file, str | bytes | os.PathLike)
     inner: Any = builtins.open(file, mode[0] + "b") if owns_file else file  # type: ignore[arg-type]  # noqa: SIM115
     if not hasattr(inner, "write" if model else "read"):
         raise TypeError(f"expected a path or a binary file object, not {type(file).__name__}")
-    binary: Any
+    opened: Any
     if model and block_size:
-        binary = _Writer(inner, owns_file, model, block_size, threads, executor)
-        binary.starts_text = "t" in mode and mode[0] != "a"
+        opened = _Writer(inner, owns_file, model, block_size, threads, executor)
+        opened.starts_text = "t" in mode and mode[0] != "a"
     else:
         raw = RawReader(inner, owns_file, threads, executor, memlimit)
-        binary = io.BufferedReader(raw, BUFFER_SIZE)
-    return io.TextIOWrapper(binary, encoding, errors, newline) if "t" in mode else binary
+        opened = io.BufferedReader(raw, BUFFER_SIZE)
+    if "t" in mode:
+        opened = io.TextIOWrapper(opened, encoding, errors, newline)
+    # Closing may load kernels, which Python no longer allows when it collects forgotten files.
+    weakref.finalize(opened, _close_at_exit, weakref.ref(opened))
+    return opened
+
+
+def _close_at_exit(reference: "weakref.ref[Any]") -> None:
+    if file := reference():
+        file.close()
 
 
 class _Writer(io.BufferedIOBase):

@@ -50,15 +50,18 @@ class _Task:
         self._progress = progress
         self._done = 0.0
 
-    def run(self) -> Any:
-        arguments, self.arguments = self.arguments, ()
-        return self.function(*arguments, self.tick)
+    def result(self) -> Any:
+        return self.future.result() if self.future else self.function(*self.arguments, self.tick)
 
-    def send(self, executor: "Executor") -> "Future[Any]":
+    def start_on_thread(self, pool: "Executor") -> None:
+        self.future = pool.submit(self.function, *self.arguments, self.tick)
+        self.arguments = ()  # freed as soon as the job is done
+
+    def send_to(self, executor: "Executor") -> None:
         # Views do not pickle.
         arguments = [bytes(x) if isinstance(x, memoryview) else x for x in self.arguments]
+        self.future = executor.submit(self.function, *arguments, None)
         self.arguments = ()
-        return executor.submit(self.function, *arguments, None)
 
     def tick(self, fraction: float) -> None:
         if self.cancelled:
@@ -109,7 +112,7 @@ class JobQueue:
     def take(self) -> Any:
         """The oldest job's result, once it has one."""
         task = self._tasks[0]
-        result = task.future.result() if task.future else task.run()
+        result = task.result()
         task.tick(1.0)
         self._tasks.popleft()
         self._start_waiting()
@@ -132,25 +135,26 @@ class JobQueue:
         memory = 0
         for index, task in enumerate(self._tasks):
             memory += task.memory
-            if task.future is None:
-                if index > 0 and not self._fits(memory):
-                    return
-                task.future = self._start(task)
+            if task.future:
+                continue
+            if self._executor:
+                task.send_to(self._executor)
+            elif self._workers == 1 or (index > 0 and not self._fits(memory)):
+                return
+            else:
+                self._start_on_thread(task)
 
-    def _start(self, task: _Task) -> "Future[Any]":
-        if self._executor:
-            return task.send(self._executor)
-        if self._pool is None:
+    def _start_on_thread(self, task: _Task) -> None:
+        try:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._pool = ThreadPoolExecutor(self._workers, "kt-coder")
-        try:
-            return self._pool.submit(task.run)
-        except RuntimeError as error:  # the system has no room for another thread's stack
-            raise MemoryError(str(error)) from error
+            self._pool = self._pool or ThreadPoolExecutor(self._workers, "kt-coder")
+            task.start_on_thread(self._pool)
+        except RuntimeError:  # Python is exiting, or the system allows no more threads
+            self._workers = 1
 
     def _fits(self, memory: int) -> bool:
-        if self._threads or self._executor or memory <= _SURELY_AVAILABLE:
+        if self._threads or memory <= _SURELY_AVAILABLE:
             return True
         return memory <= self._available_memory
 
