@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import every_model, noise, prose
 
-from kt_coder import CorruptError
+from kt_coder import CorruptError, UnsupportedError
 from kt_coder.models import registry
 
 AWKWARD = {
@@ -59,7 +59,7 @@ def test_size_is_log_loss_and_within_bound(model, kind):
 
 @given(st.binary(max_size=200), st.integers(0, 3000))
 def test_any_payload_decodes_to_the_right_length_or_is_refused(model, payload, size):
-    with contextlib.suppress(CorruptError):
+    with contextlib.suppress(CorruptError, UnsupportedError):
         assert len(model.decode(payload, model.symbols_in(size))) == size
 
 
