@@ -58,6 +58,18 @@ def test_the_compiled_race_makes_the_choices_of_the_python_rule():
     assert race.gaps_bits == pytest.approx(rule.certificate().gaps_bits)
 
 
+def test_scouting_changes_no_choice():
+    data = CHANGING * 9 + prose(5000)
+    plain, scouted = KTRace(len(data)), KTRace(len(data))
+    finals = [scouted.scout(KTMachine(1, stride), data, len(data)) for stride in (1, 2, 3, 4)]
+    for race in (plain, scouted):
+        race.learn(data, 0, len(data))
+    assert (scouted.log_loss_bits, scouted.switches) == (plain.log_loss_bits, plain.switches)
+    standings = list(plain.standings(data, len(data)))
+    assert list(scouted.standings(data, len(data))) == standings
+    assert set(finals) < set(standings)
+
+
 def least_scores(bits):
     """The least score in the binary class after each bit, trying every value in every context."""
     best = np.arange(1.0, len(bits) + 1)

@@ -5,12 +5,11 @@ the row above; and where rows are independent, two rows back predicts as well as
 """
 
 import statistics
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from kt_coder.models.base import BYTES
-from kt_coder.models.stubborn.race import KTMachine, Standing
 
 MAX_STRIDE = 256
 
@@ -21,13 +20,11 @@ _ENOUGH_GAIN = 0.9  # of the best length's, for a divisor of that length to be c
 _COLUMN_SAMPLE = 1 << 15
 
 
-def row_length(standings: Iterable[Standing], data: bytes) -> int | None:
-    """The length at which the row above predicts a byte; failing that, at which its column does."""
-    by_stride = {
-        machine.stride: standing.log_loss_bits
-        for standing in standings
-        if isinstance(machine := standing.machine, KTMachine) and machine.order == 1
-    }
+def row_length(by_stride: Mapping[int, float], data: bytes) -> int | None:
+    """The length at which the row above predicts a byte; failing that, at which its column does.
+
+    `by_stride` is the log loss of the order-1 machine of each stride.
+    """
     return _shortest_peak(by_stride) or _shortest_peak(_column_losses(data[:_COLUMN_SAMPLE]))
 
 

@@ -15,6 +15,7 @@ from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
 from kt_coder.models.stubborn.race import KTMachine, Periodic, Race
 from kt_coder.theory.stubborn_bounds import Certificate
+from kt_coder.theory.stubborn_rule import MARGIN
 
 MAX_BYTES = 16 << 20
 MAX_LISTED_SWITCHES = 10_000
@@ -43,44 +44,65 @@ def identify(
     Only the first 16 MiB, or 2**27 bits, are examined; the result says if there was more.
     """
     if symbols is not None or not isinstance(data, bytes | bytearray | memoryview):
-        return _identify(as_symbols(data, symbols), progress)
-    as_bits = _identify(as_symbols(data, "bits"), lambda share: progress(share / 2))
-    as_bytes = _identify(as_symbols(data, "bytes"), lambda share: progress(share / 2))
-    if as_bytes.certificate.best_phi_bits < as_bits.certificate.best_phi_bits:
+        sequence = as_symbols(data, symbols)
+        return (_as_bits if sequence.alphabet == BITS else _as_bytes)(sequence, progress)
+    as_bytes = _as_bytes(as_symbols(data, "bytes"), _part(progress, 0.75))
+    to_beat = as_bytes.certificate.best_phi_bits
+    as_bits = _as_bits(as_symbols(data, "bits"), _part(progress, 0.25), to_beat)
+    if as_bits.certificate.best_phi_bits > to_beat:
         return as_bytes
     if isinstance(as_bits.hypothesis.machine, Periodic):
         return as_bits  # its bytes repeat too, but are not rows
     return dataclasses.replace(as_bits, row_length=as_bytes.row_length)
 
 
-def _identify(sequence: Symbols, progress: Progress) -> Identification:
-    data, is_binary = sequence.data, sequence.alphabet == BITS
-    count = min(sequence.count, 8 * MAX_BYTES if is_binary else MAX_BYTES)
-    race = BinaryRace() if is_binary else KTRace(count, STRIDE_CLASS)
-    first = race.held.machine
+def _part(progress: Progress, whole: float) -> Progress:
+    return lambda share: progress(whole * share)
+
+
+def _as_bits(bits: Symbols, progress: Progress, to_beat: float = math.inf) -> Identification:
+    return _run(BinaryRace(), bits, min(bits.count, 8 * MAX_BYTES), progress, to_beat)
+
+
+def _as_bytes(sequence: Symbols, progress: Progress) -> Identification:
+    count = min(sequence.count, MAX_BYTES)
+    race, losses = KTRace(count, STRIDE_CLASS), {}
+    for stride in range(1, MAX_STRIDE + 1):
+        losses[stride] = race.scout(KTMachine(1, stride), sequence.data, count).log_loss_bits
+        progress(0.8 / MAX_STRIDE)
+    result = _run(race, sequence, count, _part(progress, 0.2), math.inf)
+    return dataclasses.replace(result, row_length=row_length(losses, sequence.data))
+
+
+def _run(
+    race: Race, sequence: Symbols, count: int, progress: Progress, to_beat: float
+) -> Identification:
+    """Follow `count` symbols, or fewer if every machine comes to score more than `to_beat`."""
+    first_machine = race.held.machine
     switches: deque[Switch] = deque(maxlen=MAX_LISTED_SWITCHES)
     stops = sorted({count * point // _TRACE_POINTS for point in range(_TRACE_POINTS + 1)})
     trace = [(0, 0.0)]
     for start, stop in itertools.pairwise(stops):
-        switches.extend(_follow(race, data, start, stop))
+        switches.extend(_follow(race, sequence.data, start, stop))
         trace.append((stop, race.log_loss_bits))
         progress((stop - start) / count)
-    hypothesis = race.held
-    standings = list(race.standings(data, count))
-    others = [standing for standing in standings if standing.machine != hypothesis.machine]
+        if race.held.phi_bits > to_beat + MARGIN:
+            break
+    hypothesis, seen = race.held, trace[-1][0]
+    leaders = list(itertools.islice(race.standings(sequence.data, seen), RUNNERS_UP + 1))
     return Identification(
-        unit="bits" if is_binary else "bytes",
-        symbols=count,
-        complete=count == sequence.count,
+        unit="bits" if sequence.alphabet == BITS else "bytes",
+        symbols=seen,
+        complete=seen == sequence.count,
         hypothesis=hypothesis,
-        runners_up=others[:RUNNERS_UP],
-        row_length=None if is_binary else row_length(standings, data),
-        first_machine=first,
+        runners_up=[other for other in leaders if other.machine != hypothesis.machine][:RUNNERS_UP],
+        row_length=None,
+        first_machine=first_machine,
         switches=list(switches),
         switch_count=race.switches,
         mistakes=race.mistakes,
         log_loss_bits=race.log_loss_bits,
-        certificate=Certificate.of(standings[0].phi_bits, race.switches, race.gaps_bits),
+        certificate=Certificate.of(leaders[0].phi_bits, race.switches, race.gaps_bits),
         trace=trace,
     )
 

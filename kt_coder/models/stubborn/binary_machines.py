@@ -9,7 +9,6 @@ from array import array
 from typing import Annotated, Any, TypeAlias
 
 from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.models.base import BITS
 from kt_coder.models.bits import bit_at
 from kt_coder.models.stubborn.binary_class import MAX_CHAIN_ORDER, cost_bits, shapes
 from kt_coder.models.stubborn.bit_counts import BitCounts, count_bit, count_up_to, new_bit_counts
@@ -209,7 +208,6 @@ def _best_picks(state: _State, entry: int, picks: I64s) -> None:
 class BinaryRace(Race):
     """A race on any number of bits, in under a megabyte."""
 
-    alphabet = BITS
     _code, _follow, _catch_up = _code, _follow, _catch_up_entry
 
     def __init__(self) -> None:

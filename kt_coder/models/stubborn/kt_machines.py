@@ -6,11 +6,11 @@ keeps weights in order and turns each halving into exactly one bit, which is all
 """
 
 import math
+from array import array
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeAlias
 
 from kt_coder.coder.range_coder import DECODE, RangeCoder
-from kt_coder.models.base import BYTES
 from kt_coder.models.context_counts import (
     ContextCounts,
     Slot,
@@ -22,7 +22,7 @@ from kt_coder.models.context_counts import (
 from kt_coder.models.context_kt import code_byte, likeliest, predicted_row, probability
 from kt_coder.models.stubborn.race import KTMachine, Race, Standing
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import Buffer, Pointer, Struct, U8s, struct
+from kt_coder.native.memory import Buffer, F64s, Pointer, Struct, U8s, struct
 from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, write_back
 from kt_coder.theory.stubborn_rule import (
     KEEP,
@@ -41,6 +41,7 @@ _SHAPES = [(0, 1), (1, 1), (2, 1), (1, 2), (1, 3), (1, 4), (3, 1), (2, 2)]
 KT_CLASS = {KTMachine(*shape): machine_size(index) for index, shape in enumerate(_SHAPES)}
 
 _CATCH_UP_BYTES = 1 << 18  # at a time, since a machine may drop out again on the way
+_MAX_FLOORS = 1 << 13
 _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
 _SAFE_PRODUCT = 30  # probabilities, each above 2**-32, that cannot underflow a double
 
@@ -79,6 +80,8 @@ def _score(weight: _Weight) -> float:
 class _Runner(Struct):
     counts: ContextCounts
     weight: _Weight
+    floor_step: int  # 0 unless it was scouted
+    floors: F64s  # its score after each multiple of that many bytes
 
 
 _Runners: TypeAlias = Annotated[Any, Pointer(_Runner)]
@@ -114,6 +117,10 @@ def _observe_all(runner: _Runner, data: U8s, start: int, stop: int) -> None:
 def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
     runner = local_copy(state.runners[entry])
     start = state.board.seen[entry]
+    floor = runner.floors[now // runner.floor_step] if runner.floor_step else 0.0
+    if floor > state.board.scores[entry]:
+        post(state.board, entry, floor, start)
+        return
     stop = min(start + _CATCH_UP_BYTES, now)
     if runner.counts.order == 1:  # the same loop, which the compiler can then trim to a third
         _observe_all(runner, data, start, stop)
@@ -177,10 +184,20 @@ def _catch_up_entry(state: _State, entry: int, data: U8s, now: int) -> None:
     _catch_up(state, entry, data, now)
 
 
+@kernel
+def _scout(shared: _Runner, data: U8s, length: int) -> None:
+    runner = local_copy(shared)
+    runner.counts.order = 1  # as it already is, but now the compiler knows
+    for number in range(length // runner.floor_step + 1):
+        runner.floors[number] = _score(runner.weight)
+        start = number * runner.floor_step
+        _observe_all(runner, data, start, min(start + runner.floor_step, length))
+    write_back(shared, runner)
+
+
 class KTRace(Race):
     """A race on up to `length` bytes. `sizes` lists the class, in rising order of size."""
 
-    alphabet = BYTES
     _code, _follow, _catch_up = _code, _follow, _catch_up_entry
 
     def __init__(self, length: int, sizes: Mapping[KTMachine, int] = KT_CLASS) -> None:
@@ -191,10 +208,28 @@ class KTRace(Race):
         self._runners = (_Runner * len(sizes))()
         for runner, table, prior in zip(self._runners, self._tables, priors, strict=True):
             runner.counts, runner.weight = table, _Weight(fraction=1.0, exponent=-prior)
+        self._floors: list[Buffer] = []
         self._board = new_board(priors)
         post(self._board, 0, OFF_BOARD, 0)
         one = _Weight(fraction=1.0)
         self._state = _State(board=self._board, runners=self._runners, gaps=one, spent=one)
+
+    def scout(self, machine: KTMachine, data: Buffer, length: int) -> Standing:
+        """Before the race, run a copy of an order-1 machine over all the data, and note its scores.
+
+        Those bound the machine from below, so it need run again only while it is near the lead.
+        With hundreds of machines, that saves loading each table into the cache again and again.
+        """
+        assert machine.order == 1
+        entry = next(index for index, (other, _) in enumerate(self._machines) if other == machine)
+        runner = self._runners[entry]
+        runner.floor_step = step = max(length // _MAX_FLOORS, _SAFE_PRODUCT)
+        runner.floors = floors = array("d", [0]) * (length // step + 1)
+        self._floors.append(floors)
+        counts = new_counts(*machine, length)
+        scout = _Runner(counts=counts, weight=runner.weight, floor_step=step, floors=floors)
+        _scout(scout, data, length)
+        return Standing(*self._machines[entry], scout.weight.bits())
 
     @property
     def held(self) -> Standing:

@@ -48,7 +48,6 @@ class Standing(NamedTuple):
 class Race(ABC):
     """The Python side of a class's kernels. An entry on the board is one machine, or many."""
 
-    alphabet: int
     _board: Board
     _state: Any  # a struct with at least `held`, `switches` and `mistakes`
     _entries: int
