@@ -6,6 +6,7 @@ All but `pipe`, which sends 4.3 GB through `ktzip | ktzip -d`, run by default.
 """
 
 import argparse
+import functools
 import lzma
 import os
 import random
@@ -61,14 +62,19 @@ def startup(text, folder):
 
 def small(text, folder):
     data = text[:100]
-    for module in (kt_coder, lzma):
-        blob = module.compress(data)
+    frame_only = functools.partial(kt_coder.compress, model="stored")
+    for name, compress, decompress in (
+        ("level 5", kt_coder.compress, kt_coder.decompress),
+        ("stored", frame_only, kt_coder.decompress),
+        ("lzma", lzma.compress, lzma.decompress),
+    ):
+        blob = compress(data)
         there, back = (
             call_seconds(lambda call=call, given=given: [call(given) for _ in range(200)]) / 200
-            for call, given in ((module.compress, data), (module.decompress, blob))
+            for call, given in ((compress, data), (decompress, blob))
         )
         times = f"compress {1e6 * there:.0f} us, decompress {1e6 * back:.0f} us"
-        print(f"{module.__name__}, 100 bytes to {len(blob)}: {times}")
+        print(f"{name}, 100 bytes to {len(blob)}: {times}")
 
 
 def many(text, folder):

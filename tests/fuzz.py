@@ -2,14 +2,13 @@
 
     python tests/fuzz.py --cases 1000000
 
-A case passes if it gives the right bytes or raises `KTError`. Most carry valid header checksums,
+A case passes if it gives the right bytes or raises `KTError`. Most carry valid checksums,
 so that their payloads reach the kernels, whose buffers lie against pages that fault. A crash,
 a hang or wrong output ends the run with a status other than 0. Each case depends only on its
 number: narrow a failure down with --first and --cases.
 """
 
 import argparse
-import binascii
 import contextlib
 import faulthandler
 import io
@@ -27,6 +26,7 @@ from streams import BLOCK, layout, pieces, split  # noqa: E402
 
 import kt_coder  # noqa: E402
 from kt_coder.container import header  # noqa: E402
+from kt_coder.container.blocks import header_for  # noqa: E402
 from kt_coder.container.recovery import Loss, recover  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
 
@@ -122,7 +122,7 @@ class Fuzzer:
         assert read_somehow(rng, blob) == self.original
 
     def forged_payload(self, rng):
-        """A valid header in front of a payload that was changed, or is for another length."""
+        """Valid checksums on a payload that was changed, or is for another length."""
         data, coded = rng.choice(self.codes)
         model = coded.model if rng.random() < 0.7 else rng.choice(self.models)
         size = rng.choices([len(data), rng.randrange(300), rng.randrange(LARGE)], [700, 300, 1])[0]
@@ -130,8 +130,7 @@ class Fuzzer:
         if rng.random() < 0.1:  # make the content checksum hold too
             data = model.decode(payload, model.symbols_in(size))
             assert len(data) == size
-        check = binascii.crc32(payload, binascii.crc32(data))
-        blob = header.Header(model, size, len(payload), check, last=True).pack() + payload
+        blob = header_for(model, data, payload, last=True)._replace(size=size).pack() + payload
         assert kt_coder.decompress(blob, threads=1) == data
 
 

@@ -39,7 +39,7 @@ def flip(blob, position, bit=0):
 
 
 def forged_header(model, size, payload_size, **fields):
-    return Header(registry.parse(model), size, payload_size, 0, True)._replace(**fields).pack()
+    return Header(registry.parse(model), size, payload_size, 0, 0, True)._replace(**fields).pack()
 
 
 def pieces(data, *sizes):

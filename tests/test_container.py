@@ -13,6 +13,7 @@ from streams import BLOCK, TEXT, flip, forged_header, layout, split, stream
 import kt_coder
 from kt_coder import CorruptError, LimitError, OptionError, TruncatedError, UnsupportedError
 from kt_coder.container import header
+from kt_coder.container.blocks import header_for
 from kt_coder.container.limits import DEFAULT_MEMLIMIT, memory_needed
 from kt_coder.models import registry
 
@@ -34,9 +35,9 @@ def test_random_data_grows_by_the_frame_alone():
 
 
 def test_the_frame_is_short():
-    assert len(kt_coder.compress(b"")) <= 14
-    assert layout(kt_coder.compress(prose(1000)))[0].payload_position <= 16
-    assert len(forged_header("mix", header.MAX_BLOCK_SIZE, header.MAX_BLOCK_SIZE)) <= 22
+    assert len(kt_coder.compress(b"")) <= 16
+    assert layout(kt_coder.compress(prose(1000)))[0].payload_position <= 18
+    assert len(forged_header("mix", header.MAX_BLOCK_SIZE, header.MAX_BLOCK_SIZE)) <= 24
 
 
 def test_the_layout_is_the_documented_one():
@@ -46,9 +47,10 @@ def test_the_layout_is_the_documented_one():
 
     first, second = b"a" * 1024, b"bc"
     checks = [binascii.crc32(data + data).to_bytes(4) for data in (first, second)]
-    expected = sealed(b"\x80\x20" + b"\x80\x08" + checks[0] + b"\0") + first
-    link = b"\x80\x08" + b"\x8f\x08" + checks[0]
-    expected += sealed(b"\x0b" + b"\x02" + checks[1] + link + b"\0") + second
+    early = [binascii.crc32(data).to_bytes(4)[2:] for data in (first, second)]
+    expected = sealed(b"\x80\x20" + b"\x80\x08" + early[0] + checks[0] + b"\0") + first
+    link = b"\x80\x08" + b"\x91\x08" + checks[0]
+    expected += sealed(b"\x0b" + b"\x02" + early[1] + checks[1] + link + b"\0") + second
     assert stream(first + second, "stored") == expected
 
 
@@ -130,14 +132,21 @@ def test_joined_streams_are_all_restored_and_all_checked():
     ("raw", "cause"),
     [
         (header.seal(b"anything", version=2), "format version 2"),
-        (header.seal(b"\x01\0\0\0\0\0\xff"), "model number 255"),
-        (header.seal(b"\x01\0\0\0\0\0\x01\xff"), "option for model mix"),
-        (header.seal(b"\x01\0\0\0\0\0\0\0"), "option for model stored"),
+        (header.seal(b"\x01\0\0\0\0\0\0\0\xff"), "model number 255"),
+        (header.seal(b"\x01\0\0\0\0\0\0\0\x01\xff"), "option for model mix"),
+        (header.seal(b"\x01\0\0\0\0\0\0\0\0\0"), "option for model stored"),
     ],
 )
 def test_the_future_is_unsupported_and_not_damaged(raw, cause):
     with pytest.raises(UnsupportedError, match=f"unsupported {cause}"):
         kt_coder.decompress(raw)
+
+
+def test_an_intact_payload_can_be_from_the_future_too():
+    payload = b"\xff" * 9  # starts with a description of the mixer that does not exist
+    blob = header_for(registry.parse("mix"), TEXT, payload, last=True).pack() + payload
+    with pytest.raises(UnsupportedError, match="at byte 0; try a newer"):
+        kt_coder.decompress(blob)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@
 import binascii
 
 from kt_coder.coder.channel import Watcher
-from kt_coder.container.header import Block, Header
+from kt_coder.container.header import Block, Header, unsupported
 from kt_coder.container.jobs import Job, Tick
 from kt_coder.container.limits import memory_needed, require_memory
-from kt_coder.errors import CorruptError
+from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
 
@@ -24,19 +24,28 @@ def encode_block(model: Model, data: Buffer, last: bool, tick: Tick | None) -> t
     """The block's payload, and its header before that is linked into a stream."""
     count = model.symbols_in(len(data))
     coded = model.encode(data, count, watch=_watcher(tick, count))
-    check = _checksum(data, coded.payload)
-    return Header(coded.model, len(data), len(coded.payload), check, last), coded.payload
+    return header_for(coded.model, data, coded.payload, last), coded.payload
+
+
+def header_for(model: Model, data: Buffer, payload: Buffer, last: bool) -> Header:
+    crc = binascii.crc32(payload)
+    return Header(model, len(data), len(payload), crc & 0xFFFF, binascii.crc32(data, crc), last)
 
 
 def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> bytearray:
     header = block.header
     count = header.model.symbols_in(header.size)
     try:
+        # Checked first, so that damage is found at once and never passes for a newer payload.
+        if (crc := binascii.crc32(payload)) & 0xFFFF != header.payload_check:
+            raise CorruptError("its payload does not match its checksum")
         data = header.model.decode(payload, count, watch=_watcher(tick, count))
-        if _checksum(data, payload) != header.check:
-            raise CorruptError("its checksum does not match")
+        if binascii.crc32(data, crc) != header.check:
+            raise CorruptError("its contents do not match their checksum")
     except CorruptError as error:
         raise CorruptError(f"damaged block at byte {block.position}: {error}") from None
+    except UnsupportedError as error:
+        raise unsupported(error, block.position) from None
     return data
 
 
@@ -48,11 +57,6 @@ def block_memory(block: Block) -> int:
 def admit(block: Block, memlimit: int) -> None:
     """Refuse a block that needs too much, before anything is allocated for it."""
     require_memory(block_memory(block), memlimit, f"the block at byte {block.position}")
-
-
-def _checksum(data: Buffer, payload: Buffer) -> int:
-    # The payload counts too, since its last bits can change without changing what it decodes to.
-    return binascii.crc32(payload, binascii.crc32(data))
 
 
 def _watcher(tick: Tick | None, count: int) -> Watcher | None:

@@ -32,7 +32,8 @@ class Header(NamedTuple):
     model: Model
     size: int  # of the block's original bytes
     payload_size: int
-    check: int  # CRC-32 of the original bytes followed by the payload
+    payload_check: int  # the low 16 bits of the payload's CRC-32
+    check: int  # CRC-32 of the payload followed by the original bytes
     last: bool
     # These three are zero in a stream's first block.
     offset: int = 0  # original bytes in the stream before this block
@@ -41,16 +42,18 @@ class Header(NamedTuple):
 
     def linked(self, previous: "Block | None") -> "Header":
         """This header as it must be to come after `previous`."""
-        link = (0, 0, 0)
-        if previous and not (before := previous.header).last:
-            distance = before.distance + previous.end - previous.position
-            link = (before.offset + before.size, distance, before.check)
-        return Header(self.model, self.size, self.payload_size, self.check, self.last, *link)
+        if previous is None or (before := previous.header).last:
+            return self._replace(offset=0, distance=0, previous_check=0) if self.offset else self
+        return self._replace(
+            offset=before.offset + before.size,
+            distance=before.distance + previous.end - previous.position,
+            previous_check=before.check,
+        )
 
     def pack(self) -> bytes:
         flags = _CONTINUES * (self.offset > 0) | _LAST * self.last
         fields = _pack_number(self.size << 2 | flags) + _pack_number(self.payload_size)
-        fields += self.check.to_bytes(_CHECK_SIZE)
+        fields += self.payload_check.to_bytes(_CRC_SIZE) + self.check.to_bytes(_CHECK_SIZE)
         if self.offset:
             fields += _pack_number(self.offset) + _pack_number(self.distance)
             fields += self.previous_check.to_bytes(_CHECK_SIZE)
@@ -103,7 +106,11 @@ def unpack(raw: bytes, position: int) -> Block:
     except (StopIteration, ValueError):
         raise CorruptError(f"invalid block header at byte {position}") from None
     except UnsupportedError as error:
-        raise UnsupportedError(f"{error} at byte {position}; try a newer kt-coder") from None
+        raise unsupported(error, position) from None
+
+
+def unsupported(cause: UnsupportedError, position: int) -> UnsupportedError:
+    return UnsupportedError(f"{cause} at byte {position}; try a newer kt-coder")
 
 
 def truncated(position: int) -> TruncatedError:
@@ -122,7 +129,8 @@ def unpack_after(previous: Block | None, raw: bytes) -> Block:
 
 def _unpack_fields(source: Iterator[int]) -> Header:
     size, flags = divmod(_unpack_number(source), 4)
-    payload_size, check = _unpack_number(source), _unpack_check(source)
+    payload_size = _unpack_number(source)
+    checks = _unpack_check(source, _CRC_SIZE), _unpack_check(source)
     link = (0, 0, 0)
     if flags & _CONTINUES:
         link = (_unpack_number(source), _unpack_number(source), _unpack_check(source))
@@ -130,7 +138,7 @@ def _unpack_fields(source: Iterator[int]) -> Header:
             raise ValueError("only the first block has offset 0")
     if size > MAX_BLOCK_SIZE or (size == 0 and flags != _LAST):
         raise ValueError("impossible size")
-    return Header(_model(bytes(source)), size, payload_size, check, bool(flags & _LAST), *link)
+    return Header(_model(bytes(source)), size, payload_size, *checks, bool(flags & _LAST), *link)
 
 
 @functools.cache
@@ -166,5 +174,5 @@ def _unpack_number(source: Iterator[int]) -> int:
     raise ValueError("number too long")
 
 
-def _unpack_check(source: Iterator[int]) -> int:
-    return int.from_bytes(bytes(itertools.islice(source, _CHECK_SIZE)))
+def _unpack_check(source: Iterator[int], size: int = _CHECK_SIZE) -> int:
+    return int.from_bytes(bytes(itertools.islice(source, size)))

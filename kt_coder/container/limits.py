@@ -1,6 +1,7 @@
 """How much memory a block needs, how much is allowed, and how much the machine has."""
 
 import contextlib
+import functools
 import os
 
 from kt_coder.errors import LimitError
@@ -11,6 +12,7 @@ DEFAULT_MEMLIMIT = 2 << 30  # for one block; twice what level 9 needs
 _CGROUP_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
 
 
+@functools.lru_cache  # the answer for the mixer takes as long as coding a few bytes
 def memory_needed(model: Model, size: int, payload_size: int) -> int:
     """Tables, the original bytes, the payload and the coder's padded copy of it."""
     return model.memory(size) + size + 2 * payload_size

@@ -52,7 +52,7 @@ def recover(
 def _decode_or_lose(block: Block, payload: bytes, tick: Tick | None) -> bytearray | Loss:
     try:
         return decode_block(block, payload, tick)
-    except CorruptError:
+    except (CorruptError, UnsupportedError):
         return Loss(block.header.size)
 
 
