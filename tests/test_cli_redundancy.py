@@ -158,8 +158,7 @@ def test_a_file_past_the_memory_limit_is_measured_in_blocks_and_says_so(monkeypa
 def test_a_dask_cluster_gives_the_same_figures():
     from distributed import LocalCluster
 
-    with LocalCluster(
-        host="127.0.0.1", n_workers=1, threads_per_worker=2, dashboard_address=None
-    ) as cluster:
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster:
         remote = document("data", *TWO_MODELS, "--scheduler", cluster.scheduler_address)
     assert remote == document("data", *TWO_MODELS)

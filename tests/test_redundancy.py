@@ -213,3 +213,9 @@ def test_the_trace_shows_where_the_bits_went(name):
     assert len(done) > 50
     assert (done[-1], bits[-1]) == (found.symbols, found.coded_bits)
     assert np.interp(0.45 * found.symbols, done, bits) < 0.05 * found.coded_bits
+
+
+def test_the_trace_of_a_stored_block_is_flat():
+    models = {"mix": registry.parse("mix")}
+    [found] = report_on(noise(8000), models=models, trace=True).measurements
+    assert found.trace == ((8000, 64_000),)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kt_coder import OptionError
-from kt_coder.analysis.symbols import SymbolError, Symbols, as_symbols, read_symbols
+from kt_coder.analysis.symbols import SymbolError, Symbols, as_symbols
 
 SEPARATORS = ["", " ", ",", ", ", ";", "\t", "\n", "\r\n", "\r", "\u00a0", "\u2028"]
 
@@ -33,10 +33,15 @@ def test_anything_else_is_named_with_its_place(content, message):
         as_symbols(content, "digits")
 
 
-def test_a_file_as_bits_or_bytes(tmp_path):
-    (tmp_path / "f").write_bytes(b"\xa0")
-    assert read_symbols(tmp_path / "f", "bits").array().tolist() == [1, 0, 1, 0, 0, 0, 0, 0]
-    assert read_symbols(tmp_path / "f", "bytes").array().tolist() == [0xA0]
+def test_bytes_as_bits_or_bytes():
+    assert as_symbols(b"\xa0", "bits").array().tolist() == [1, 0, 1, 0, 0, 0, 0, 0]
+    assert as_symbols(b"\xa0").array().tolist() == [0xA0]
+
+
+@given(st.lists(st.integers(0, 1), min_size=25), st.integers(1, 4))
+def test_pieces_join_up_to_the_whole(bits, pieces):
+    split = as_symbols(bits).split(pieces)
+    assert [bit for piece in split for bit in piece.array()] == bits
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.int64, np.float32])

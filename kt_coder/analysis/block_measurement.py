@@ -98,8 +98,8 @@ def model_jobs(
     def memory(size: int) -> int:
         if sequence.alphabet == BITS and model.alphabet != BITS:
             size *= 8
-        # The block, and room for two copies of a code that expands it; then the restored block.
-        return model.memory(size) + (5 if verify else 4) * size
+        # The block, its code, the coder's copy of that, and the restored block.
+        return model.memory(size) + 4 * size
 
     measure = partial(_measure_block, name, model, verify, trace)
     return block_jobs(measure, sequence, memory, memlimit, name)
@@ -158,6 +158,8 @@ class _Watcher:
     def trace(self, coded_bits: int) -> Trace:
         if not self._tracing or not self._count:
             return ()
+        if self._points and self._points[-1][1] != coded_bits:
+            self._points = []  # they are of an attempt that lost to storing the block
         step = len(self._points) // _TRACE_POINTS or 1
         # The last point takes in the short last slice, which alone would look like a spike.
         return (*self._points[step - 1 : -1 - step : step], (self._count, coded_bits))

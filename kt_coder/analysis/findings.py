@@ -97,7 +97,9 @@ def block_note(report: Report, memlimit: int) -> str | None:
 def legend(survey: Survey) -> dict[str, str]:
     """A line for each column."""
     unit = survey.unit
+    spread = "; one on bytes takes each digit as one of 256 values" * (unit == "digit")
     lines = {
+        "model": f"what gave the coder its probabilities{spread}",
         "bytes": "the code in whole bytes; only gzip, bzip2 and xz include a frame",
         f"bits/{unit}": f"bits for each {unit} of input",
         "coded bits": "what the arithmetic coder really wrote",

@@ -75,9 +75,9 @@ def _draw_regret(axes: Any, survey: Survey) -> None:
         by_file = [report.measurements[number] for report in survey.reports]
         for holds, style in (True, f"C{number}o"), (False, "rX"):
             shares = [
-                found.regret_bits / found.bound_bits
+                (found.regret_bits or 0) / found.bound_bits
                 for found in by_file
-                if found.within_bound is holds and found.regret_bits and found.bound_bits
+                if found.within_bound is holds and found.bound_bits
             ]
             axes.plot(shares, [number] * len(shares), style, markersize=5, alpha=0.8)
         summary = f"{bits_text(total.regret_bits)} of {bits_text(total.bound_bits)} bits"

@@ -1,11 +1,9 @@
-"""Sequences to analyse, from files, typed digits and arrays, in the form that models take."""
+"""Sequences to analyse, from bytes, typed digits and arrays, in the form that models take."""
 
 import itertools
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from kt_coder.native.memory import Buffer
 KINDS = ("bits", "bytes", "digits")
 
 _STRAY = re.compile(r"[^01,;\s\ufeff]")  # joined files carry a UTF-8 mark each
+_LINE_ENDS = "\n\r\x85\u2028\u2029"
 _NOT_DIGITS = bytes(set(range(BYTES)) - set(b"01"))
 
 
@@ -52,11 +51,6 @@ class Symbols:
         for start, stop in itertools.pairwise(edges):
             count = min(stop * per_byte, self.count) - start * per_byte
             yield Symbols(self.data[start:stop], count, self.alphabet)
-
-
-def read_symbols(path: str | os.PathLike[str], kind: str) -> Symbols:
-    """A whole file as one of `KINDS`."""
-    return as_symbols(Path(path).read_bytes(), kind)
 
 
 def as_symbols(data: Any, kind: str | None = None) -> Symbols:
@@ -105,12 +99,18 @@ def _from_array(values: Any, kind: str | None) -> Symbols:
 
 def _from_digits(text: str) -> Symbols:
     if stray := _STRAY.search(text):
-        lines = (text[: stray.start()].replace("\ufeff", "") + "?").splitlines()
-        raise SymbolError(
-            f"line {len(lines)}, column {len(lines[-1])}: expected 0 or 1, found {_named(stray[0])}"
-        )
+        line, column = _place_after(text[: stray.start()])
+        found = _named(stray[0])
+        raise SymbolError(f"line {line}, column {column}: expected 0 or 1, found {found}")
     digits = np.frombuffer(text.encode().translate(None, _NOT_DIGITS), np.uint8)
     return Symbols(np.packbits(digits & 1).tobytes(), len(digits), BITS)
+
+
+def _place_after(text: str) -> tuple[int, int]:
+    """The line and column, counted without a list of lines, which could outgrow memory."""
+    line = 1 + sum(map(text.count, _LINE_ENDS)) - text.count("\r\n")
+    start = 1 + max(map(text.rfind, _LINE_ENDS))
+    return line, 1 + len(text) - start - text.count("\ufeff", start)
 
 
 def _named(char: str) -> str:
