@@ -1,6 +1,6 @@
 """Compress a UTF-8 text file with the distilgpt2 language model, then restore it.
 
-    pip install torch transformers
+    pip install torch "transformers>=5.27"
     python examples/distilgpt2.py FILE
 
 Both directions run the model one token at a time. One batched pass would encode faster, but its
@@ -30,8 +30,8 @@ class NextToken:
     @torch.inference_mode()
     def predict(self) -> torch.Tensor:
         unread = self.context if self.cache is None else self.context[-1:]
-        output = self.network(torch.tensor([unread]), past_key_values=self.cache, use_cache=True)
-        self.cache = output.past_key_values
+        output = self.network(torch.tensor([unread]), cache=self.cache, use_cache=True)
+        self.cache = output.cache
         # In float32, a token far below the best one would get probability 0.
         return output.logits[0, -1].double().softmax(dim=0)
 

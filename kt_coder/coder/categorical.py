@@ -13,8 +13,12 @@ from kt_coder.coder.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM, SHORT_ROW
 MAX_ALPHABET = 1 << 30
 
 _SLICE_WEIGHTS = 1 << 21
-_TABLE_SETUP_WEIGHTS = 1 << 15  # setting up a table takes as long as walking this many weights
-_TABLE_FILL_ROWS = 16  # and filling it, as long as walking this many rows
+
+
+def _is_worth_a_table(count: int, alphabet: int) -> bool:
+    """Both sides are rough times, in units of reading one weight. The bytes are the same."""
+    each_walk, allocating = alphabet + 64, 1 << 15
+    return count * each_walk > allocating + 16 * alphabet
 
 
 class Categorical(Distribution):
@@ -34,7 +38,7 @@ class Categorical(Distribution):
         count, alphabet = len(symbols), self._alphabet
         if self._table is None:
             rows = kernel_floats(rows)
-            if self.shape or (count - _TABLE_FILL_ROWS) * (alphabet + 64) < _TABLE_SETUP_WEIGHTS:
+            if self.shape or not _is_worth_a_table(count, alphabet):
                 row_bytes = alphabet * rows.itemsize if self.shape else 0
                 variant = code_rows[mode, rows.itemsize, alphabet <= SHORT_ROW]
                 return variant(coder, symbols, symbols.itemsize, count, rows, alphabet, row_bytes)
@@ -59,10 +63,8 @@ class Categorical(Distribution):
             return False
         scaled = self._rows * np.select([tiny, huge], [2.0**200, 2.0**-200], 1.0)
         vanished = (scaled == 0) & (self._rows != 0)
-        self._rows, self._table = (
-            np.where(vanished, np.copysign(LEAST_WEIGHT, scaled), scaled),
-            None,
-        )
+        self._rows = np.where(vanished, np.copysign(LEAST_WEIGHT, scaled), scaled)
+        self._table = None
         return True
 
     def symbol_fault(self, symbol: int) -> str:

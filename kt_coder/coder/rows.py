@@ -54,7 +54,7 @@ def _locate(
         passed &= _running_totals(counts) <= target - below
     symbol += count_ones(mask_bits(passed))
     below += total(select(passed, counts, 0))
-    while mode == DECODE and symbol < last:
+    while mode == DECODE and symbol < last:  # the exact test, for the counts that `target` missed
         after = below + counts_of(float_at(row, itemsize, symbol), scale)
         if not unlikely(is_past(coder, after)):
             break
