@@ -7,12 +7,15 @@ constriction gets its fastest options and ready-made probabilities: KT's, one fo
 whichever of its two forms is faster. It is also timed on one fixed coin, which learns nothing.
 """
 
+import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import constriction
 import numpy as np
-from timing import call_seconds
+from timing import call_seconds, command_cost
 
 from kt_coder.models import KT, NML, XieBarron
 from kt_coder.models.base import Model
@@ -20,6 +23,8 @@ from kt_coder.models.base import Model
 queue, models = constriction.stream.queue, constriction.stream.model
 
 LENGTH = 20_000_000
+COPIES = 10  # of those bits in the file that the commands get
+KTC = Path(sys.executable).with_name("ktc")
 
 
 def our_speeds(model: Model, bits: Any) -> Any:
@@ -28,6 +33,17 @@ def our_speeds(model: Model, bits: Any) -> Any:
     decode = partial(model.decode, encode().payload, LENGTH)
     assert decode() == data
     return LENGTH / 1e6 / np.array([call_seconds(encode), call_seconds(decode)])
+
+
+def command_speeds(model: Model, bits: Any) -> Any:
+    """Whole-process CPU time, with start-up, checksums and files."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source, packed, restored = (Path(scratch, name) for name in ("in", "packed", "out"))
+        source.write_bytes(np.packbits(bits).tobytes() * COPIES)
+        compress = command_cost([KTC, "compress", "-m", str(model), "-T1"], source, packed)
+        decompress = command_cost([KTC, "decompress", "-T1"], packed, restored)
+        assert restored.read_bytes() == source.read_bytes()
+    return COPIES * LENGTH / 1e6 / np.array([compress.cpu_seconds, decompress.cpu_seconds])
 
 
 def peer_speeds(bits: Any, model: Any, *parameters: Any) -> Any:
@@ -62,8 +78,9 @@ def main() -> None:
         print(f"{'constriction, a probability each':34}{pair(each, 0)}")
         print(f"{'constriction, one fixed coin':34}{pair(fixed, 0)}")
         for model in (KT(), NML(), XieBarron()):
-            ours = our_speeds(model, bits)
-            print(f"{model!s:34}{pair(ours, 0)}   {pair(ours / each, 1)}{pair(ours / fixed, 1)}")
+            for label, speeds in ((f"{model}", our_speeds), (f"ktc -m {model}", command_speeds)):
+                ours = speeds(model, bits)
+                print(f"{label:34}{pair(ours, 0)}   {pair(ours / each, 1)}{pair(ours / fixed, 1)}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ Every sequence is decoded again. The exit status is 1 if any check fails.
 """
 
 import argparse
+import math
 import random
 import sys
 
@@ -34,7 +35,9 @@ def check(name: str, kind: str, data: bytes) -> bool:
     excess = coded.coded_bits - coded.log_loss_bits
     slack = guarantee.bound_bits - (coded.log_loss_bits - guarantee.best_in_class_bits)
     restored = model.decode(coded.payload, count) == data
-    passed = restored and excess <= 2 and slack >= -TOLERANCE_BITS
+    passed = (
+        restored and excess <= 2 and slack >= -TOLERANCE_BITS - 2 * math.ulp(coded.log_loss_bits)
+    )
     figures = f"{coded.coded_bits:>15,}{excess:>15.4f}{slack:>17.2e}"
     print(f"{name:12}{kind:14}{figures}  {'ok' if passed else 'FAILED'}", flush=True)
     return passed

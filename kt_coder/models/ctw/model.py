@@ -1,7 +1,7 @@
 """The `ctw` model: context-tree weighting (Willems, Shtarkov and Tjalkens 1995) over bytes.
 
 Each weight also drifts back towards 1/2, ever more slowly, as in context-tree switching (Veness,
-Ng, Hutter and Bowling 2012). That saves 1.5% on the Calgary corpus and keeps a proven bound.
+Ng, Hutter and Bowling 2012). That lets a context change its mind, and keeps a proven bound.
 """
 
 from typing import Any
@@ -100,8 +100,8 @@ class CTW(Model):
         return Stepwise(lambda size: _Learner(size, self.depth), BYTES)
 
     def guarantee(self, data: Buffer, count: int) -> Guarantee:
-        from kt_coder.theory.context_trees import best_byte_trees
+        from kt_coder.models.ctw.bound import best_trees
 
-        best_bits, bound_bits = best_byte_trees(memoryview(data)[:count], self.depth)
+        best_bits, bound_bits = best_trees(memoryview(data)[:count], self.depth)
         bound = "cost of the best context trees (after Willems, Shtarkov and Tjalkens 1995)"
         return Guarantee(best_bits, bound_bits, bound)

@@ -25,7 +25,7 @@ NODE_WORDS = 5
 NODE_BYTES = 4 * NODE_WORDS
 _FORK_SHIFT = 8  # a shape is a byte that follows the run, below the mask of the fork's bit
 _LEAN_ONE = 2.0**32
-_SWITCH_PERIOD = 4  # after n visits a lean shrinks by 1 / (4 (n + 1)), as `best_byte_trees` assumes
+_SWITCH_PERIOD = 4  # after n visits a lean shrinks by 1 / (4 (n + 1)), as bound.py assumes
 
 
 @struct
