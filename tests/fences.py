@@ -36,25 +36,26 @@ class Fences:
         self.against_end = True
         self._free = defaultdict(list)
         self._used = []
-        self._twins = {}
+        self._twins, self._kept = {}, {}
         memory.zeros = lambda size: self._allocate(size, alignment=64)
         memory.address = kernel.address = self._address
         kernel.Kernel.__call__ = lambda *arguments: self._call(arguments)
 
     def recycle(self):
-        """Check and take back the regions that are no longer in use."""
-        # Two references: our own, and the argument of getrefcount.
-        self._twins = {
+        """End a case: check its regions, and take back those that are no longer in use."""
+        # A buffer that outlives its case is a cached, constant table: its twin stays as it is.
+        # Two references are our own and the argument of getrefcount.
+        self._kept |= {
             key: pair for key, pair in self._twins.items() if sys.getrefcount(pair[0]) > 2
         }
-        used, self._used = self._used, []
-        while used:
-            region = used.pop()
+        self._twins.clear()
+        while self._used:
+            region = self._used.pop()
             assert not region[region.slack].strip(_GUARD_BYTE), "a kernel wrote past a table"
-            if sys.getrefcount(region) > 2:
-                self._used.append(region)
-            elif region.pages <= _POOLED_PAGES:
+            if sys.getrefcount(region) == 2 and region.pages <= _POOLED_PAGES:
                 self._free[region.pages].append(region)
+        if len(self._kept) > 2000:
+            self._kept = {k: pair for k, pair in self._kept.items() if sys.getrefcount(pair[0]) > 2}
 
     def _allocate(self, size, alignment):
         padded = size + -size % alignment
@@ -75,9 +76,11 @@ class Fences:
         if isinstance(owner, _Region):
             return _real_address(buffer)
         size = memoryview(owner).nbytes
-        pair = self._twins.get(id(owner))
+        pair = self._twins.get(id(owner)) or self._kept.get(id(owner))
         if pair is None or len(pair[1]) != size:
-            pair = self._twins[id(owner)] = (owner, self._allocate(size, alignment=1))
+            pair = (owner, self._allocate(size, alignment=1))
+            pair[1][:] = memoryview(owner).tobytes()
+        self._twins[id(owner)] = pair
         return _real_address(pair[1]) + _real_address(buffer) - _real_address(owner)
 
     def _call(self, arguments):
