@@ -1,6 +1,6 @@
 """Time the ways in and out of a .ktc file, and watch their memory.
 
-    python benchmarks/files.py TEXT_FILE [startup] [small] [many] [streaming] [seek] [pipe]
+    python benchmarks/files.py TEXT_FILE [streaming] [startup] [small] [many] [seek] [pipe]
 
 All but `pipe`, which sends 4.3 GB through `ktzip | ktzip -d`, run by default.
 """
@@ -144,7 +144,8 @@ def pipe(text, folder):
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (startup, small, many, streaming, seek, pipe)}
+    # A child's peak memory is never below ours, so `streaming` runs before we code anything.
+    jobs = {job.__name__: job for job in (streaming, startup, small, many, seek, pipe)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path, help="at least 600 kB of prose")
     parser.add_argument("jobs", nargs="*", default=list(jobs)[:-1])

@@ -4,7 +4,7 @@ import io
 
 import pytest
 from samples import noise
-from streams import BLOCK, TEXT, flip, layout, pieces, split, stream
+from streams import BLOCK, TEXT, flip, forged_header, layout, pieces, split, stream
 
 import kt_coder
 from kt_coder.container.recovery import Loss, recover
@@ -61,6 +61,19 @@ def test_a_ktc_file_stored_inside_is_not_taken_for_the_outer_one(index, position
     expected = pieces(inner, 4 * BLOCK)
     expected[index] = Loss(4 * BLOCK)
     assert recovered(flip(outer, layout(outer)[index].position + position)) == expected
+
+
+def test_headers_that_claim_each_others_bytes_are_read_once():
+    class Counting(io.BytesIO):
+        total = 0
+
+        def read(self, size):
+            self.total += len(data := super().read(size))
+            return data
+
+    file = Counting(forged_header("kt", 1, 1 << 20) * 2000)
+    assert all(isinstance(piece, Loss) for piece in recover(file, threads=1))
+    assert file.total == len(file.getvalue())
 
 
 def test_a_header_across_the_edge_of_the_search_window():

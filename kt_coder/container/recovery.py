@@ -35,12 +35,15 @@ def recover(
 ) -> Iterator[bytearray | Loss]:
     """The original of a seekable file, in order, with a `Loss` for each part that is missing."""
     file_size = file.seek(0, os.SEEK_END)
-    plan = list(_plan(list(_outermost(list(_scan(file)))), file_size))
+    blocks = list(_outermost(list(_scan(file))))
+    plan = list(_plan(blocks, file_size))
 
     def job(block: Block) -> Job:
         admit(block, memlimit)
         file.seek(block.payload_position)
-        payload = file.read(block.header.payload_size)
+        following = _first_from(blocks, block.payload_position)
+        stop = min(block.end, following.position if following else file_size)
+        payload = file.read(stop - block.payload_position)
         return decoding_job(block, payload)._replace(function=_decode_or_lose)
 
     jobs = (job(step) for step in plan if isinstance(step, Block))
@@ -70,9 +73,10 @@ def _scan(file: IO[bytes]) -> Iterator[Block]:
 
 def _outermost(found: list[Block]) -> Iterator[Block]:
     """The blocks of the file itself, without those of any file stored inside it."""
-    by_stream_start = defaultdict(list)
+    by_stream_start, by_previous_check = defaultdict(list), defaultdict(list)
     for block in found:
         by_stream_start[block.position - block.header.distance].append(block)
+        by_previous_check[block.header.previous_check].append(block)
 
     def successor(previous: Block | None) -> Block | None:
         end = floor = stream_start = previous.end if previous else 0
@@ -81,11 +85,9 @@ def _outermost(found: list[Block]) -> Iterator[Block]:
         if previous and not previous.header.last:
             stream_start = previous.position - previous.header.distance
             # Bytes have been cut out of `previous` if the block that follows it starts early.
-            inner = _first_from(found, previous.payload_position)
-            while inner and inner.position < end:
-                if inner.header == inner.header.linked(previous):
-                    return inner
-                inner = _first_from(found, inner.payload_position)
+            block = _first_from(by_previous_check[previous.header.check], previous.payload_position)
+            if block and block.position < end:
+                return block
         if previous and previous.header.model.name != "stored":
             floor = previous.payload_position
         return _first_from(by_stream_start[stream_start], end) or _first_from(found, floor)
