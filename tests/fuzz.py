@@ -127,10 +127,11 @@ class Fuzzer:
         model = coded.model if rng.random() < 0.7 else rng.choice(self.models)
         size = rng.choices([len(data), rng.randrange(300), rng.randrange(LARGE)], [700, 300, 1])[0]
         payload = mutate(rng, coded.payload if rng.random() < 0.9 else rng.randbytes(size // 2))
+        data = data[:size].ljust(size, b"\0")
         if rng.random() < 0.1:  # make the content checksum hold too
             data = model.decode(payload, model.symbols_in(size))
             assert len(data) == size
-        blob = header_for(model, data, payload, last=True)._replace(size=size).pack() + payload
+        blob = header_for(model, data, payload, last=True).pack() + payload
         assert kt_coder.decompress(blob, threads=1) == data
 
 
