@@ -32,11 +32,11 @@ def sample(machine, length, seed):
 
 
 def table(width, rows, seed):
-    """Records whose fields are counters, words, numbers, flags, noise and constants."""
+    """Records whose fields are counters, words, numbers, flags, cycles, noise and constants."""
     rng, fields = random.Random(seed), []
-    makers = [_counter, _words, _numbers, _flags, _noise, _constant]
+    makers = [_counter, _words, _numbers, _flags, _integers, _cycle, _noise, _constant]
     while left := width - sum(len(field[0]) for field in fields):
-        maker = rng.choice(makers if fields else makers[:4])
+        maker = rng.choice(makers if fields else makers[:5])
         fields.append(maker(rng, rng.randint(1, min(left, 8)), rows))
     return b"".join(b"".join(record) for record in zip(*fields, strict=True))
 
@@ -56,6 +56,16 @@ def _numbers(rng, size, rows):
 
 def _flags(rng, size, rows):
     return rng.choices([rng.randbytes(size) for _ in range(4)], k=rows)
+
+
+def _integers(rng, size, rows):
+    limit = 256 ** rng.randint(1, min(size, 2))
+    return [rng.randrange(limit).to_bytes(size, "little") for _ in range(rows)]
+
+
+def _cycle(rng, size, rows):
+    values = _words(rng, size, rng.randint(2, 5))
+    return [values[row % len(values)] for row in range(rows)]
 
 
 def _noise(rng, size, rows):

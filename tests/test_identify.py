@@ -40,9 +40,15 @@ def test_a_source_outside_the_class_gets_its_nearest():
     assert machine.p_one == pytest.approx((0.2, 0.7), abs=0.01)
 
 
-@pytest.mark.parametrize("width", [2, 12, 37, 255, 256])
+@pytest.mark.parametrize("width", [2, 13, 37, 255, 256])
 def test_row_length(width):
     assert identify(table(width, 40_000 // width, seed=width)).row_length == width
+
+
+def test_row_length_despite_a_field_that_cycles():
+    rows = (b"%5d,%-6s\n" % (7 * n, b"yes" if n % 3 else b"no") for n in range(3000))
+    result = identify(b"".join(rows))
+    assert (result.hypothesis.machine, result.row_length) == (KTMachine(1, 39), 13)
 
 
 def test_row_length_where_only_columns_show_it():

@@ -1,5 +1,6 @@
 """The compiled races, against the rule in Python and against a search of every shape."""
 
+import functools
 import math
 import random
 from collections import Counter
@@ -9,8 +10,10 @@ import pytest
 from machines import ByteKT
 from reference import close_to, rows
 from samples import noise, prose
+from test_docs import PYTHON_BLOCK, ROOT, script_of
 
 from kt_coder import models
+from kt_coder.models import registry
 from kt_coder.models.stubborn.binary_class import shapes
 from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
@@ -119,6 +122,23 @@ def test_steps_give_the_log_loss_of_the_coder(machine_class):
     data = np.packbits(symbols).tobytes() if is_binary else symbols
     coded, _ = model.measure(data, len(symbols))
     assert coded.log_loss_bits == pytest.approx(math.fsum(losses), abs=1e-8)
+
+
+@pytest.mark.parametrize("spec", ["markov:order=2", "stubborn", "stubborn:class=binary"])
+def test_the_documented_readers_decode_real_payloads(spec):
+    names = {}
+    exec(PYTHON_BLOCK.search((ROOT / "docs/format-coder.md").read_text("utf-8"))[2], names)
+    exec(script_of(ROOT / "docs/markov-and-stubborn.md"), names)
+    model = registry.parse(spec)
+    symbols = phases(1, 400) if model.alphabet == 2 else CHANGING + noise(100)
+    data = np.packbits(symbols) if model.alphabet == 2 else symbols
+    reader = names["RangeReader"](model.encode(data, len(symbols)).payload)
+    read = {
+        "markov:order=2": functools.partial(names["read_markov"], order=2),
+        "stubborn": names["read_stubborn"],
+        "stubborn:class=binary": names["read_binary"],
+    }[spec]
+    assert read(reader, len(symbols)) == symbols
 
 
 def contrary(model, length):

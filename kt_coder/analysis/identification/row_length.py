@@ -16,7 +16,10 @@ MAX_STRIDE = 256
 # A row length beats the lengths on both sides of it by more than either of these.
 _LEAST_LEAD_BITS = 64
 _LEAST_LEAD_SHARE = 0.01
-_ENOUGH_GAIN = 0.9  # of the best length's, for a divisor of that length to be chosen
+# Fields that cycle favour multiples of the row length, so a divisor of the best length is chosen if
+# it has this share of its gain. A word size needs more: any table of integers favours those.
+_ENOUGH_GAIN = 0.6
+_ENOUGH_GAIN_FOR_WORDS = dict.fromkeys((2, 4, 8), 0.9)
 _COLUMN_SAMPLE = 1 << 15
 
 
@@ -53,5 +56,11 @@ def _shortest_peak(loss: Mapping[int, float]) -> int | None:
     if not peaks:
         return None
     best = min(peaks, key=loss.__getitem__)
-    enough = loss[best] + (1 - _ENOUGH_GAIN) * max(typical - loss[best], 0)
-    return min(length for length in peaks if best % length == 0 and loss[length] <= enough)
+    gain = max(typical - loss[best], 0)
+    return min(
+        length
+        for length in peaks
+        if best % length == 0
+        and loss[length] - loss[best]
+        <= gain * (1 - _ENOUGH_GAIN_FOR_WORDS.get(length, _ENOUGH_GAIN))
+    )

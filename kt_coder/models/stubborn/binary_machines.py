@@ -28,6 +28,7 @@ from kt_coder.theory.stubborn_rule import (
 )
 
 _MAX_CONTEXTS = 1 << MAX_CHAIN_ORDER
+_ROUNDING_ALLOWANCE = 2.0**-8  # so that choices rest on fresh scores, never on `excess`
 _SharedCounts: TypeAlias = Annotated[Any, Pointer(BitCounts)]
 
 
@@ -124,22 +125,23 @@ def _observe(state: _State, bit: int) -> None:
 
 
 @inline
-def _post_held(state: _State, now: int) -> None:
-    post(state.board, state.held, state.phi.value - state.excess, now)
+def _reenter(board: Board, entry: int) -> None:
+    """Put a shape back on the board, where it will be scored afresh before anything else."""
+    post(board, entry, 0.0, -1)
 
 
 @inline
 def _review(state: _State, data: U8s, now: int) -> bool:
     """Apply the rule after `now` bits. Returns whether it switched."""
-    if state.excess >= MARGIN:
-        _post_held(state, now)
+    if state.excess >= MARGIN - _ROUNDING_ALLOWANCE:
+        _reenter(state.board, state.held)
     entry = next_hypothesis(state.board, state.phi.value, MARGIN, _catch_up, state, data, now)
     if entry == KEEP:
         return False
     phi = state.board.scores[entry]
     _add(state.gaps, state.phi.value - phi)
     state.switches += 1
-    _post_held(state, now)
+    _reenter(state.board, state.held)
     post(state.board, entry, OFF_BOARD, now)
     state.held, state.excess = entry, 0.0
     state.phi.value, state.phi.error = phi, 0.0
@@ -249,7 +251,7 @@ class BinaryRace(Race):
         return _p_one(self._state)
 
     def _post_held(self, now: int) -> None:
-        post(self._board, self._state.held, self._state.phi.value - self._state.excess, now)
+        _reenter(self._board, self._state.held)
 
     def _standing(self, entry: int) -> Standing:
         picks = array("q", [0]) * _MAX_CONTEXTS
