@@ -117,7 +117,7 @@ def test_steps_give_the_log_loss_of_the_coder(machine_class):
     symbols = phases(0, 5003) if is_binary else CHANGING + prose(3500)
     losses = []
     for symbol in symbols:
-        losses.append(loss_bits(model, symbol))
+        losses.append(loss_bits(model.predict(), symbol))
         model.update(symbol)
     data = np.packbits(symbols).tobytes() if is_binary else symbols
     coded, _ = model.measure(data, len(symbols))

@@ -50,7 +50,7 @@ class EpsilonBayes:
         return 0 if 1 - self.predict() > (1 + lean * self.epsilon) / 2 else 1
 
     def update(self, symbol: int) -> None:
-        scores = self._scores + [loss_bits(machine, symbol) for machine in self.machines]
+        scores = self._scores + [loss_bits(each.predict(), symbol) for each in self.machines]
         if scores.min() == math.inf:
             raise ValueError(f"every machine has ruled out the sequence, at the symbol {symbol}")
         self._scores = scores

@@ -24,9 +24,9 @@ def probabilities(prediction: Any) -> Any:
     return row / total
 
 
-def loss_bits(machine: Machine, symbol: int) -> float:
-    """What `symbol` would cost if it came next; infinite if the machine rules it out."""
-    row = probabilities(machine.predict())
+def loss_bits(prediction: Any, symbol: int) -> float:
+    """What `symbol` would cost if it came next; infinite if the prediction rules it out."""
+    row = probabilities(prediction)
     if symbol not in range(len(row)):
         raise ValueError(f"symbols are from 0 to {len(row) - 1}, not {symbol!r}")
     probability = row[int(symbol)]

@@ -81,9 +81,10 @@ class Stubborn:
         return likeliest(self.predict())
 
     def update(self, symbol: int) -> None:
-        loss = loss_bits(self.hypothesis, symbol)
+        prediction = self.predict()
+        loss = loss_bits(prediction, symbol)
         self.log_loss_bits += loss
-        self.mistakes += self.guess() != int(symbol)
+        self.mistakes += likeliest(prediction) != int(symbol)
         self._symbols.append(int(symbol))
         self.hypothesis.update(int(symbol))
         now = len(self._symbols)
@@ -114,7 +115,7 @@ class Stubborn:
         machine, phi, seen = self._opened[index], self._board.scores[index], self._board.seen[index]
         held_phi = self.phi_bits
         while seen < now and phi <= held_phi:
-            phi += loss_bits(machine, symbols[seen])
+            phi += loss_bits(machine.predict(), symbols[seen])
             machine.update(symbols[seen])
             seen += 1
         post(self._board, index, phi, seen)
