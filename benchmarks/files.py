@@ -36,7 +36,7 @@ WAYS = {
             "Path('copy').write_bytes(kt_coder.decompress(Path('data.ktc').read_bytes(), 1))"
         ),
     ),
-    "file": (f"{KTC} compress -1 -T1 data", f"{KTC} decompress -T1 data.ktc -o copy"),
+    "file": (f"{KTC} compress -f -1 -T1 data", f"{KTC} decompress -f -T1 data.ktc -o copy"),
     "pipe": (f"cat data | {KTZIP} -1 -T1 > data.ktc", f"cat data.ktc | {KTZIP} -d -T1 > copy"),
     "open()": (
         _PYTHON.format(
@@ -96,10 +96,11 @@ def write_sparse_text(path, text, size):
 
 
 def streaming(text, folder):
-    for size in (100 * MB, 1000 * MB):
+    for size, repeats in ((100 * MB, 3), (1000 * MB, 1)):
         write_sparse_text(folder / "data", text, size)
         for way, commands in WAYS.items():
-            costs = [command_cost(["sh", "-c", f"cd {folder} && {line}"]) for line in commands]
+            scripts = [["sh", "-c", f"cd {folder} && {line}"] for line in commands]
+            costs = [min(map(command_cost, [script] * repeats)) for script in scripts]
             subprocess.run(["cmp", "data", "copy"], cwd=folder, check=True)
             figures = (
                 f"{size / MB / seconds:4.0f} MB/s {peak / MB:5.0f} MB" for seconds, peak in costs
