@@ -2,6 +2,10 @@
 
 import itertools
 import random
+import struct
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from kt_coder.models import registry
 
@@ -28,3 +32,80 @@ def every_model():
         for option, end in itertools.product(registry.model_class(name).options, (0, -1)):
             specs.append(str(registry.parse(f"{name}:{option.name}={option.choices[end]}")))
     return list(dict.fromkeys(specs))
+
+
+def table(size, seed=0):
+    rng = random.Random(seed)
+    cities = ["Oslo", "Lima", "Pune", "Kobe", "Accra"]
+    rows = (f"{n},{rng.choice(cities)},{rng.randrange(900) / 10}\n" for n in range(size // 10 + 1))
+    return "".join(rows).encode()[:size]
+
+
+def dna(size, seed=0):
+    return bytes(random.Random(seed).choices(b"ACGT", (3, 2, 2, 3), k=size))
+
+
+def tagged_values(size, seed=0):
+    """A binary format whose entries vary in length."""
+    rng = random.Random(seed)
+    entries = [bytes([n % 7, n % 11 + 1]) + rng.randbytes(n % 11 + 1) for n in range(300)]
+    return b"".join(rng.choices(entries, k=size // 3 + 1))[:size]
+
+
+def machine_code(size, seed=0, is_64_bit=False):
+    """Made-up instructions among calls to, and loads from, a few fixed addresses."""
+    rng = random.Random(seed)
+    plain = [rng.randbytes(rng.randint(1, 5)) for _ in range(60)]
+    targets = [rng.randrange(size + 1) for _ in range(30)]
+    code = bytearray()
+    while len(code) < size:
+        code += b"".join(rng.choices(plain, k=rng.randint(1, 9)))
+        code += b"\x48\x8d\x05" if is_64_bit and rng.random() < 0.4 else b"\xe8"
+        code += struct.pack("<i", rng.choice(targets) - len(code) - 4)
+    return bytes(code[:size])
+
+
+def records(size, seed=0):
+    """Rows of 40 bytes, in which each column drifts by itself."""
+    rng = random.Random(seed)
+    data = bytearray(rng.randbytes(40))
+    while len(data) < size:
+        data.append((data[-40] + rng.choice((0, 0, 0, 1, -1))) % 256)
+    return bytes(data[:size])
+
+
+def sound(size, seed=0):
+    """Two channels of 16-bit resonances driven by noise, after a header of one byte."""
+    rng = random.Random(seed)
+    samples = [0, 0, 0, 0]
+    while 2 * len(samples) < size:
+        samples.append((31 * samples[-2] - 15 * samples[-4]) // 17 + rng.randrange(-300, 301))
+    return b"H" + struct.pack(f"<{len(samples)}h", *samples)[: size - 1]
+
+
+def image(size, seed=0):
+    """Rows of 100 16-bit pixels, each near the plane through its neighbours."""
+    rng = random.Random(seed)
+    pixels = [0] * 101
+    while 2 * len(pixels) < size:
+        plane = 12 * pixels[-1] + 15 * pixels[-100] - 12 * pixels[-101]
+        pixels.append(plane // 16 + rng.randrange(-12, 13))
+    return struct.pack(f"<{len(pixels)}H", *(pixel + 5000 for pixel in pixels))[:size]
+
+
+class BlockKind(NamedTuple):
+    make: Callable[[int], bytes]
+    plan: tuple  # what the mixer should find: the kind's name, element, row and origin
+
+
+BLOCK_KINDS = {
+    "prose": BlockKind(prose, ("PROSE", 1, 0, 0)),
+    "table": BlockKind(table, ("TEXT", 1, 0, 0)),
+    "dna": BlockKind(dna, ("DNA", 1, 0, 0)),
+    "tagged": BlockKind(tagged_values, ("BINARY", 1, 0, 0)),
+    "x86": BlockKind(machine_code, ("X86", 1, 0, 0)),
+    "x86-64": BlockKind(partial(machine_code, is_64_bit=True), ("X86_64", 1, 0, 0)),
+    "records": BlockKind(records, ("RECORDS", 1, 40, 0)),
+    "sound": BlockKind(sound, ("SAMPLES", 4, 0, 1)),
+    "image": BlockKind(image, ("SAMPLES", 2, 200, 0)),
+}

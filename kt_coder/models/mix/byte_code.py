@@ -1,7 +1,7 @@
 """How a byte becomes nibbles: a 16-way prefix code that lets frequent bytes take one step.
 
-The code is canonical. It follows from each byte's depth, and keeps bytes of one depth in a
-given order, so that similar bytes share their first decisions.
+The code is canonical. It follows from each byte's depth, and keeps bytes of one depth in order,
+so that neighbouring values share their first decisions.
 """
 
 import functools
@@ -56,15 +56,14 @@ def fitted_depths(counts: Sequence[int]) -> tuple[int, ...]:
 
 
 @functools.lru_cache(maxsize=8)
-def new_byte_code(depths: tuple[int, ...], order: bytes) -> ByteCode:
-    """`order` lists all 256 bytes, with those that behave alike side by side."""
+def new_byte_code(depths: tuple[int, ...]) -> ByteCode:
     if sum(16 ** (MAX_DEPTH - depth) for depth in depths) != 16**MAX_DEPTH:
         raise CorruptError("the byte code is not a complete prefix code")
     children = array("h", bytes(2 * 16 * BRANCHES))
     nibbles = bytearray([NO_NIBBLE]) * (_ROW * BRANCHES)
     branches = 1
     codeword = 0  # the next free one, padded to MAX_DEPTH nibbles
-    for byte in sorted(order, key=depths.__getitem__):
+    for byte in sorted(range(256), key=depths.__getitem__):
         branch = 0
         for level in range(1, depths[byte] + 1):
             nibble = nibbles[branch * _ROW + byte] = codeword >> 4 * (MAX_DEPTH - level) & 15

@@ -24,11 +24,12 @@ from kt_coder.models.mix.logistic import stretch
 from kt_coder.models.mix.mixer import GROUP, Mixer, add_row, place_of
 from kt_coder.models.mix.nibbles import LANES, NO_NIBBLE, path_of
 from kt_coder.native.kernel import inline
-from kt_coder.native.lanes import Lanes, lane_numbers, load, mask_bits, repeat, store
+from kt_coder.native.lanes import Lanes, lane_numbers, load, mask_bits, multiply_q15, repeat, store
 from kt_coder.native.memory import I16s, I64s, Pointer, Struct, U8s, U32s, struct, zeros
 from kt_coder.native.scalars import count_ones, prefetch, select
 
 _LINE_BITS = 6
+_VOTE = 3 << 11  # as a logit, 1.5
 
 
 @struct
@@ -153,7 +154,7 @@ def add_context_rows(counters: Counters, mixer: Mixer, paths: I16s) -> Lanes:
     logit = repeat(0, path_of(paths, 0))
     for index in range(counters.count):
         opinion = stretch(leans(load(counters.table, counters.sources[index], LANES)))
-        vote = path_of(paths, counters.last_nibbles[index]) >> 2
+        vote = multiply_q15(path_of(paths, counters.last_nibbles[index]), _VOTE)
         logit = add_row(mixer, index, logit, opinion, vote)
     return logit
 

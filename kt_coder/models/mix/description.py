@@ -20,11 +20,12 @@ class Selector(NamedTuple):
 
 
 class Rates(NamedTuple):
-    """How fast things learn. The mixer's rates are in units of 2**-17."""
+    """How fast things learn. The mixer's rates are in units of 2**-17, shared out among rows."""
 
-    by_state: int = 250
-    by_selector: int = 200
-    when_new: int = 2000  # extra, for weights that have seldom been used
+    by_state: int = 1800
+    at_first: int = 7000  # extra, early in the block
+    by_selector: int = 1800
+    when_new: int = 22000  # extra, for a selector's seldom used weights
     count_limit: int = 12  # the last of `counters.VISITS` that a counter reaches
 
 
@@ -36,7 +37,6 @@ class Description(NamedTuple):
     match_bits: int
     gate_odds: int  # a match skips the mixer once it is wrong less than one time in this many
     rates: Rates = Rates()
-    byte_order: bytes = bytes(range(256))  # for the byte code
     fits_byte_code: bool = True  # fewer steps, but related values may be parted
 
     def features(self) -> set[int]:

@@ -45,6 +45,7 @@ from kt_coder.native.lanes import Lanes, multiply_q15
 from kt_coder.native.memory import I16s, Struct, U8s, struct
 from kt_coder.native.scalars import select, shift_right
 
+_VOTE = 3 << 12  # as a logit, 3
 _REFUTED = 16  # in place of a match's grade, which is never this
 
 
@@ -160,5 +161,7 @@ def _add_match_rows(
         state = select(nibble == NO_NIBBLE, 0, grade) | select(nibble == expected, 64, 0)
         engine.mixer.places[row] = place_of(row, state)
         path = path_of(engine.paths, nibble)
-        logit = add_row(engine.mixer, row, logit, stretch(multiply_q15(path, lean)), path >> 2)
+        logit = add_row(
+            engine.mixer, row, logit, stretch(multiply_q15(path, lean)), multiply_q15(path, _VOTE)
+        )
     return logit

@@ -7,6 +7,7 @@ share. All learn from the same error, so common cases teach rare ones.
 Inputs are in units of 2**-12, weights of 2**-14 and logits of 2**-11.
 """
 
+import math
 from array import array
 from typing import Annotated, Any
 
@@ -32,12 +33,11 @@ ROW = 2 * LANES
 STATES = 128  # that a row can be in
 GROUP = 8  # rows whose bookkeeping fits one vector
 
-_FIRST_WEIGHTS = (30000, 10000)  # shared out among the rows
+_FIRST_WEIGHTS = (30000, 20000)  # shared out among the rows
 _NEGLIGIBLE_ERROR = 200  # of 2**15
-_BIAS_INPUT = 2 << 12
-_AGEING = 200  # of 2**15, at each use
-_FIRST_BOOST = 1000 << 16  # to `Rates.by_state`; it fades by 2**-_FADING at each step
-_FADING = 15
+_BIAS_INPUT = 1 << 12
+_AGEING = 300  # of 2**15, at each use
+_FADING = 15  # the early boost loses 2**-15 of itself at each step
 
 
 @struct
@@ -78,6 +78,8 @@ def new_mixer(description: Description) -> Mixer:
     first_row = array("h", [weight // rows for weight in _FIRST_WEIGHTS for _ in range(LANES)])
     state_weights = zeros(2 * ROW * rows * STATES).cast("h")
     state_weights[:] = first_row * (rows * STATES)
+    # Banks seldom push the same way, so their steps add up like a random walk's.
+    rates, bank_shares = description.rates, math.isqrt(rows * rows * max(len(banks), 1))
     return Mixer(
         rows=rows,
         inputs=zeros(2 * ROW * rows),
@@ -87,10 +89,10 @@ def new_mixer(description: Description) -> Mixer:
         banks=banks,
         bank_weights=zeros(2 * size),
         p_one=zeros(2 * LANES),
-        state_rate=description.rates.by_state,
-        boost=_FIRST_BOOST,
-        bank_rate=description.rates.by_selector,
-        new_rate=description.rates.when_new,
+        state_rate=rates.by_state // rows,
+        boost=rates.at_first // rows << 16,
+        bank_rate=rates.by_selector // bank_shares,
+        new_rate=rates.when_new // bank_shares,
     )
 
 

@@ -76,9 +76,8 @@ class Mix(Model):
 
     def _engine(self, plan: Plan, size: int) -> Engine:
         description = presets.describe(plan.kind, self.level)
-        code = new_byte_code(plan.depths, description.byte_order)
         layout = Layout(element=plan.element, row=plan.row, origin=plan.origin)
-        return new_engine(description, code, layout, size)
+        return new_engine(description, new_byte_code(plan.depths), layout, size)
 
     def _run(self, channel: Channel, data: Buffer, plan: Plan) -> None:
         chunks = new_chunks(self._engine(plan, len(data)), len(data))
