@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import BLOCK_KINDS, noise, prose
+from samples import BLOCK_KINDS, noise, prose, table
 
 from kt_coder import CorruptError
 from kt_coder.coder.channel import Channel
@@ -26,7 +26,9 @@ def size_of(data, level=5):
 
 
 def plan_of(data):
-    return code_plan(Channel(DECODE, Mix().encode(data, len(data)).payload), Plan(Kind.TEXT))
+    channel = Channel(ENCODE)
+    Mix().code(channel, data, len(data))
+    return code_plan(Channel(DECODE, channel.finish()), Plan(Kind.TEXT))
 
 
 @pytest.mark.parametrize("name", BLOCK_KINDS)
@@ -140,13 +142,12 @@ def test_slices_do_not_change_the_code():
     def in_odd_slices(channel, _done):
         channel.slice_symbols = 77
 
-    assert Mix().encode(data, len(data), watch=in_odd_slices) == Mix().encode(data, len(data))
+    model = Mix()
+    assert model.encode(data, len(data), watch=in_odd_slices) == model.encode(data, len(data))
 
 
-def test_stepwise_predictions_are_the_coders():
-    """On a block as long as the first stepwise tables, with no copy long enough for a shortcut."""
-    data = (BLOCK_KINDS["table"].make(3896) + b"0," * 100)[:4096]
-    model, loss = Mix(1), 0.0
+def stepwise_and_coded_loss(level, data):
+    model, loss = Mix(level), 0.0
     for byte in data:
         row = model.predict()
         assert np.sum(row) == pytest.approx(1)
@@ -155,4 +156,14 @@ def test_stepwise_predictions_are_the_coders():
     channel = Channel(MEASURE)
     model.code(channel, data, len(data))
     plan_bits = 7
-    assert loss == pytest.approx(channel.log_loss_bits - plan_bits, abs=1e-6)
+    return loss, channel.log_loss_bits - plan_bits
+
+
+def test_stepwise_predictions_are_the_coders():
+    stepwise, coded = stepwise_and_coded_loss(9, table(4096))  # the first stepwise tables' size
+    assert stepwise == pytest.approx(coded, abs=1e-6)
+
+
+def test_stepwise_predictions_keep_what_a_refused_flag_wastes():
+    stepwise, coded = stepwise_and_coded_loss(1, table(4096))
+    assert 0.99 * coded < stepwise < coded

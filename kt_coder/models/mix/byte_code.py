@@ -15,7 +15,7 @@ from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I16s, Struct, U8s, struct
 
 MAX_DEPTH = 3
-PLAIN_DEPTHS = (2,) * 256  # high nibble, then low nibble
+PLAIN_DEPTHS: tuple[int, ...] = (2,) * 256  # high nibble, then low nibble
 NO_BYTE = 256
 BRANCHES = 17  # in every complete code: each one turns a leaf into 16
 _ROW = 512  # holds every byte and NO_BYTE

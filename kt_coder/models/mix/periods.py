@@ -17,12 +17,13 @@ def find_periods(data: Buffer) -> tuple[int, int] | None:
     unlikeness = zeros(8 * limit).cast("q")
     _compare(data, len(data), unlikeness, limit)
     least = min(unlikeness[1 : MAX_ELEMENT + 1])
-    element = next(d for d in range(1, MAX_ELEMENT + 1) if unlikeness[d] <= 1.05 * least)
     typical = sorted(unlikeness[1:256])[127]
+    near_least = (d for d in range(1, MAX_ELEMENT + 1) if unlikeness[d] <= 1.05 * least)
+    element = next(near_least) if least < 0.9 * typical else 1
     row = _row(unlikeness[::element].tolist()) * element
     if row and unlikeness[row] < 0.85 * typical:
         return element, row
-    return (element, 0) if element > 1 and least < 0.9 * typical else None
+    return (element, 0) if element > 1 else None
 
 
 def _row(unlikeness: list[int]) -> int:
