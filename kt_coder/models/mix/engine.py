@@ -19,7 +19,6 @@ from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.features import (
     EXPECTED,
     MATCH,
-    RECENT,
     Features,
     look_up_features,
     new_features,
@@ -68,7 +67,7 @@ def new_engine(description: Description, code: ByteCode, layout: Layout, size: i
         features=new_features(description.features(), layout),
         counters=new_counters(description, size),
         matches=new_matches(description, size),
-        gate=new_gate(description, size),
+        gate=new_gate(description),
         mixer=new_mixer(description),
         paths=PATHS,
         unlearnt=NO_NIBBLE,
@@ -104,8 +103,7 @@ def absorb(engine: Engine, data: U8s, position: int, byte: int) -> None:
 
 @inline
 def open_gate(engine: Engine) -> bool:
-    previous = engine.features.values[RECENT] & 255
-    return consult_gate(engine.gate, engine.matches.expected, engine.matches.grade, previous)
+    return consult_gate(engine.gate, engine.matches.expected, engine.matches.grade)
 
 
 @inline

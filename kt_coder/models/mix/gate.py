@@ -6,15 +6,14 @@ from array import array
 
 from kt_coder.coder.range_coder import WINDOW_BITS
 from kt_coder.models.mix.description import Description
-from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
+from kt_coder.models.mix.matches import GRADES
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I32s, Struct, struct, zeros
-from kt_coder.native.scalars import select, shift_right
+from kt_coder.native.scalars import select
 
 CERTAIN_BITS = 22
 CERTAIN = 1 << CERTAIN_BITS
 TO_CODER = WINDOW_BITS - CERTAIN_BITS
-MAX_TABLE_BITS = 19
 
 _COUNT_BITS = 10
 _MAX_COUNT = (1 << _COUNT_BITS) - 1
@@ -23,30 +22,27 @@ _STEP_SIZES = array("i", [(2 << 16) // (2 * count + 3) for count in range(_MAX_C
 
 @struct
 class Gate(Struct):
-    table: I32s  # KT counters: P(right) less a half, over a count
-    slot_shift: int
+    table: I32s  # by the match's grade and its byte: P(right) less a half, over a KT count
     step_sizes: I32s
     threshold: int
     slot: int
     p_right: int  # from 1 to CERTAIN - 1
 
 
-def new_gate(description: Description, size: int) -> Gate:
-    bits = table_bits(16 * size, MAX_TABLE_BITS)
+def new_gate(description: Description) -> Gate:
     return Gate(
-        table=zeros(1 << bits),
-        slot_shift=64 - (bits - 2),
+        table=zeros(4 * GRADES * 256),
         step_sizes=_STEP_SIZES,
         threshold=CERTAIN - CERTAIN // description.gate_odds,
     )
 
 
 @inline
-def consult_gate(gate: Gate, expected: int, grade: int, previous: int) -> bool:
+def consult_gate(gate: Gate, expected: int, grade: int) -> bool:
     """Set `p_right`, and say whether the flag is used."""
-    gate.slot = shift_right((previous << 16 | expected << 7 | grade) * SCRAMBLE, gate.slot_shift)
+    gate.slot = (expected & 255) * GRADES + grade
     gate.p_right = (gate.table[gate.slot] >> _COUNT_BITS) + CERTAIN // 2
-    return (gate.p_right > gate.threshold) & (grade != 0)
+    return gate.p_right > gate.threshold
 
 
 @inline
