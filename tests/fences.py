@@ -9,7 +9,7 @@ import mmap
 import sys
 from collections import defaultdict
 
-from kt_coder.native import elf, kernel, memory
+from kt_coder.native import kernel, memory
 
 _PAGE = mmap.PAGESIZE
 _POOLED_PAGES = 128  # larger regions are quicker to map afresh than to clear
@@ -39,7 +39,6 @@ class Fences:
         self._twins, self._kept = {}, {}
         memory.zeros = lambda size: self._allocate(size, alignment=64)
         memory.address = kernel.address = self._address
-        elf.address = _real_address  # machine code needs no twin
         kernel.Kernel.__call__ = lambda *arguments: self._call(arguments)
 
     def recycle(self):
