@@ -7,7 +7,6 @@ constriction gets its fastest options and ready-made probabilities: KT's, one fo
 whichever of its two forms is faster. It is also timed on one fixed coin, which learns nothing.
 """
 
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 
 import constriction
 import numpy as np
-from timing import call_seconds, command_cost
+from timing import KTC, call_seconds, command_cost
 
 from kt_coder.models import KT, NML, XieBarron
 from kt_coder.models.base import Model
@@ -24,7 +23,6 @@ queue, models = constriction.stream.queue, constriction.stream.model
 
 LENGTH = 20_000_000
 COPIES = 10  # of those bits in the file that the commands get
-KTC = Path(sys.executable).with_name("ktc")
 
 
 def our_speeds(model: Model, bits: Any) -> Any:

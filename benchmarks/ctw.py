@@ -12,9 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from timing import Cost, command_cost
-
-KTC = Path(sys.executable).with_name("ktc")
+from timing import KTC, Cost, command_cost
 
 
 class Result(NamedTuple):

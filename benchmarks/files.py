@@ -12,16 +12,14 @@ import os
 import random
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timing import call_seconds, command_cost
+from timing import KTC, KTZIP, call_seconds, command_cost
 
 import kt_coder
 
-KTC, KTZIP = (Path(sysconfig.get_path("scripts")) / name for name in ("ktc", "ktzip"))
 MB = 1_000_000
 
 # Shell commands that turn `data` into `data.ktc`, and that into `copy`.

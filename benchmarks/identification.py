@@ -14,9 +14,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from timing import command_cost
+from timing import KTC, command_cost
 
-KTC = Path(sys.executable).with_name("ktc")
 TRIALS = 100
 MODELS = ["markov:order=1", "markov:order=2", "markov:order=3", "stubborn", "mix"]
 

@@ -8,13 +8,11 @@ import bz2
 import gzip
 import json
 import lzma
-import sys
 import tempfile
 from pathlib import Path
 
-from timing import call_seconds, command_cost
+from timing import KTC, call_seconds, command_cost
 
-KTC = Path(sys.executable).with_name("ktc")
 MEMLIMIT_MIB = 512
 
 

@@ -1,11 +1,14 @@
-"""CPU time and peak memory, measured the same way for every benchmark."""
+"""CPU time and peak memory, measured the same way for every benchmark. Needs Linux."""
 
 import os
 import subprocess
+import sysconfig
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+KTC, KTZIP = (Path(sysconfig.get_path("scripts")) / name for name in ("ktc", "ktzip"))
 
 
 class Cost(NamedTuple):
