@@ -57,6 +57,16 @@ def test_size_is_log_loss_and_within_bound(model, kind):
         assert coded.log_loss_bits <= guarantee.best_in_class_bits + guarantee.bound_bits + 1e-6
 
 
+def test_measuring_is_encoding_with_a_guarantee(model):
+    data, calls = prose(2000), ([], [])
+    count = model.symbols_in(len(data))
+    coded = model.encode(data, count, measure=True, watch=lambda _, done: calls[0].append(done))
+    measured, guarantee = model.measure(data, count, watch=lambda _, done: calls[1].append(done))
+    assert measured.payload == coded.payload
+    assert guarantee == pytest.approx(model.guarantee(data, count))
+    assert calls[0] == calls[1]
+
+
 @given(st.binary(max_size=200), st.integers(0, 3000))
 def test_any_payload_decodes_to_the_right_length_or_is_refused(model, payload, size):
     with contextlib.suppress(CorruptError, UnsupportedError):

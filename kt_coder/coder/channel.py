@@ -15,7 +15,8 @@ from kt_coder.coder.range_coder import (
 from kt_coder.native.kernel import Kernel, kernel
 from kt_coder.native.memory import Buffer, Struct
 
-# Called with the channel and the number of symbols done. It may raise to stop the work.
+# Called with the channel and the number of symbols done: first 0, when it may set `slice_symbols`.
+# It may raise to stop the work.
 Watcher = Callable[["Channel", int], None]
 Mark = tuple[bytes, int]
 
@@ -42,6 +43,8 @@ class Channel:
         if mode == DECODE:
             first_word = int.from_bytes(self._buffer[LEAD_BYTES : LEAD_BYTES + 8])
             coder.low = min(first_word >> 1, FULL_RANGE - 1)
+        if watch:
+            watch(self, 0)
 
     @property
     def decoding(self) -> bool:

@@ -96,8 +96,6 @@ class Model(ABC):
         self, data: Buffer, count: int, *, measure: bool = False, watch: Watcher | None = None
     ) -> Coded:
         channel = Channel(MEASURE if measure else ENCODE, watch=watch)
-        if watch:
-            watch(channel, 0)  # its one chance to set `slice_symbols`
         self.code(channel, data, count)
         return self._coded(channel)
 
