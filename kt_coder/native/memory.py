@@ -21,7 +21,6 @@ class Pointer(NamedTuple):
 
 
 U8s: TypeAlias = Annotated[Any, Pointer("uint8")]
-U16s: TypeAlias = Annotated[Any, Pointer("uint16")]
 U32s: TypeAlias = Annotated[Any, Pointer("uint32")]
 I16s: TypeAlias = Annotated[Any, Pointer("int16")]
 I32s: TypeAlias = Annotated[Any, Pointer("int32")]
