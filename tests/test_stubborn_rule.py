@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -169,6 +170,13 @@ def test_some_threshold_repeats_the_held_machines_guess(bits, seed, w):
         assert rule.guess() in {mixture.guess(lean) for lean in (-1, 0, 1)}
         for learner in (rule, *mixtures):
             learner.update(bit)
+
+
+def test_the_mixture_takes_a_weight_for_each_bit():
+    machine = SimpleNamespace(predict=lambda: [1, 3], update=lambda bit: None)
+    mixture = EpsilonBayes([machine, Chain(0.25)], priors=[1, 1])
+    mixture.update(1)
+    assert mixture.posterior() == pytest.approx([0.75, 0.25])
 
 
 def test_leaning_moves_the_threshold():

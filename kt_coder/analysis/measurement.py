@@ -9,12 +9,12 @@ from kt_coder.analysis.block_measurement import Measurement, model_jobs
 from kt_coder.analysis.symbols import Symbols, as_symbols
 from kt_coder.coder.decoder import Decoder
 from kt_coder.coder.encoder import Encoder
-from kt_coder.coder.stream import is_binary
 from kt_coder.container.jobs import run_in_order
 from kt_coder.container.limits import DEFAULT_MEMLIMIT, require_memory
 from kt_coder.errors import CorruptError, OptionError
 from kt_coder.models import registry
 from kt_coder.models.base import BITS, BYTES, Guarantee, Model, Predictor
+from kt_coder.theory.machines import is_binary
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -17,9 +17,10 @@ from kt_coder.coder.intervals import REFUSED
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import DECODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder
-from kt_coder.coder.stream import MISMATCH, Stream, is_binary, locate
+from kt_coder.coder.stream import MISMATCH, Stream, locate
 from kt_coder.errors import CorruptError, TruncatedError
 from kt_coder.native.memory import Buffer
+from kt_coder.theory.machines import is_binary
 
 
 class Decoder(Stream):

@@ -15,7 +15,8 @@ from kt_coder.coder.intervals import REFUSED
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS
-from kt_coder.coder.stream import Stream, is_binary, locate
+from kt_coder.coder.stream import Stream, locate
+from kt_coder.theory.machines import is_binary
 
 _MOST_WAITING = 4096
 

@@ -1,7 +1,6 @@
 """What `Encoder` and `Decoder` share: a call codes all of its symbols, or none."""
 
 import threading
-from typing import Any
 
 import numpy as np
 
@@ -84,8 +83,3 @@ def locate(fault: str, row: int, shape: tuple[int, ...]) -> str:
     """The fault, after its row's index if there are rows."""
     index = tuple(map(int, np.unravel_index(row, shape))) if shape else ()
     return f"row {index[0] if len(index) == 1 else index}: {fault}" if index else fault
-
-
-def is_binary(prediction: Any) -> bool:
-    """Whether a model's `predict` gave P(1), rather than a row."""
-    return not getattr(prediction, "ndim", hasattr(prediction, "__len__"))

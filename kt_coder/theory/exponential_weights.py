@@ -12,6 +12,7 @@ import numpy as np
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
 from kt_coder.theory.losses import Loss, loss_named
+from kt_coder.theory.machines import probabilities
 
 
 def combine(loss: Loss, eta: float, log_weights: Reals, advice: Reals) -> Reals:
@@ -95,8 +96,13 @@ class ExponentialWeights:
         return float(combine(self._loss, self._eta, self._log_weights(), advice))
 
     def _advice(self) -> Reals:
-        advice = [e.predict() if hasattr(e, "predict") else e for e in self.experts]
-        for number, p in enumerate(advice):
-            if np.ndim(p) or not 0 <= float(p) <= 1:
-                raise ValueError(f"expert {number} must give one P(1), from 0 to 1")
-        return np.array(advice, float)
+        advice = np.empty(len(self.experts))
+        for number, expert in enumerate(self.experts):
+            prediction = expert.predict() if hasattr(expert, "predict") else expert
+            try:
+                _, advice[number] = probabilities(prediction)
+            except ValueError:
+                raise ValueError(
+                    f"expert {number} must give one P(1), from 0 to 1, or a weight for each bit"
+                ) from None
+        return advice

@@ -11,9 +11,14 @@ import numpy as np
 Machine: TypeAlias = Any
 
 
+def is_binary(prediction: Any) -> bool:
+    """Whether a machine's `predict` gave P(1), rather than a row."""
+    return not getattr(prediction, "ndim", hasattr(prediction, "__len__"))
+
+
 def probabilities(prediction: Any) -> Any:
     """A prediction as a row that sums to 1."""
-    if isinstance(prediction, float) or np.ndim(prediction) == 0:
+    if is_binary(prediction):
         if not 0 <= prediction <= 1:
             raise ValueError(f"a machine predicted P(1) = {prediction}, which is not from 0 to 1")
         return 1.0 - float(prediction), float(prediction)
