@@ -174,6 +174,14 @@ def test_a_greedy_header_is_refused_before_allocating(sizes):
     assert peak < 1 << 20
 
 
+def test_options_may_be_numpy_integers():
+    def coded(integer):
+        model = kt_coder.models.Markov(integer(8))
+        return kt_coder.compress(TEXT, model=model, threads=integer(2), block_size=integer(BLOCK))
+
+    assert coded(np.int16) == coded(int)
+
+
 @pytest.mark.parametrize("name", dict.fromkeys(every_model() + LEVELS))
 def test_every_default_block_decodes_under_the_default_limit(name):
     model = registry.parse(name)
@@ -188,11 +196,14 @@ def test_every_default_block_decodes_under_the_default_limit(name):
         ({"level": 9, "model": "kt"}, OptionError),
         ({"model": "gzip"}, OptionError),
         ({"model": object()}, OptionError),
+        ({"model": kt_coder.models.KT}, OptionError),
+        ({"model": type("Altered", (kt_coder.models.KT,), {})()}, OptionError),
         ({"threads": -1}, OptionError),
         ({"block_size": 1023}, OptionError),
         ({"block_size": (1 << 30) + 1}, OptionError),
         ({"block_size": 1 << 30}, LimitError),
         ({"memlimit": 1 << 20}, LimitError),
+        ({"memlimit": 1e6}, LimitError),
     ],
 )
 def test_bad_options_are_refused_at_once(options, error):

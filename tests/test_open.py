@@ -53,6 +53,20 @@ def test_write_append_and_read_by_path(path, spell):
         kt_coder.open(path, "xb")
 
 
+def test_a_damaged_pipe_gives_the_same_error_at_every_read():
+    class Pipe(io.BytesIO):
+        def seekable(self):
+            return False
+
+        def seek(self, *_):
+            raise io.UnsupportedOperation
+
+    with kt_coder.open(Pipe(kt_coder.compress(TEXT, model="stored")[:-1] + b"\xff")) as file:
+        for _ in range(2):
+            with pytest.raises(kt_coder.CorruptError, match="checksum"):
+                file.read()
+
+
 def test_text_modes(path):
     with kt_coder.open(path, "wt", encoding="utf-16", newline="\r\n") as file:
         file.write("żółw\nwąż\n")
@@ -61,6 +75,13 @@ def test_text_modes(path):
         assert file.readlines() == ["żółw\n", "wąż\n"]
     with io.TextIOWrapper(kt_coder.open(path), "utf-16") as file:
         assert file.read() == "żółw\nwąż\n"
+
+
+def test_appended_text_has_one_byte_order_mark(path):
+    for line in ("first\n", "second\n"):
+        with kt_coder.open(path, "at", encoding="utf-16", newline="", model="stored") as file:
+            file.write(line)
+    assert kt_coder.decompress(path.read_bytes()) == "first\nsecond\n".encode("utf-16")
 
 
 @pytest.mark.parametrize("mode", ["r", "w"])

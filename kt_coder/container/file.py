@@ -62,7 +62,8 @@ def open(
     opened: Any
     if model and block_size:
         opened = _Writer(inner, owns_file, model, block_size, threads, executor)
-        opened.starts_text = "t" in mode and mode[0] != "a"
+        at_start = mode[0] != "a" or (owns_file and inner.seekable() and not inner.tell())
+        opened.starts_text = "t" in mode and at_start
     else:
         raw = RawReader(inner, owns_file, threads, executor, memlimit)
         opened = io.BufferedReader(raw, BUFFER_SIZE)

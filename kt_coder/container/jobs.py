@@ -32,7 +32,7 @@ class Job(NamedTuple):
 
 
 def check_threads(threads: int | None) -> None:
-    if threads is not None and (not isinstance(threads, int) or threads < 0):
+    if threads is not None and (not hasattr(threads, "__index__") or threads < 0):
         raise OptionError(f"threads is a whole number from 0 up, not {threads!r}")
 
 
@@ -160,7 +160,7 @@ class JobQueue:
 
     @cached_property
     def _workers(self) -> int:
-        return self._threads or available_cores()
+        return int(self._threads or available_cores())
 
     @cached_property
     def _available_memory(self) -> int:

@@ -22,7 +22,7 @@ def require_memory(need: int, memlimit: int, subject: str) -> None:
     if need > memlimit:
         raise LimitError(
             f"{subject} needs {-(-need >> 20)} MiB of memory, over the limit of "
-            f"{memlimit >> 20} MiB; raise it with --memlimit (memlimit= in Python)"
+            f"{int(memlimit) >> 20} MiB; raise it with --memlimit (memlimit= in Python)"
         )
 
 

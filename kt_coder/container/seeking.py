@@ -44,6 +44,7 @@ class RawReader(io.RawIOBase):
         self._data, self._data_start = bytearray(), 0  # the block in hand
         self._position = 0
         self._sought: float = -math.inf
+        self._failure: BaseException | None = None  # of a pipe, which cannot be read again
 
     def readable(self) -> bool:
         return True
@@ -87,11 +88,14 @@ class RawReader(io.RawIOBase):
 
     def _take(self, limit: float, wanted: float) -> memoryview:
         """Up to `limit` bytes from one block, for a caller who is after `wanted` in all."""
+        if self._failure:
+            raise self._failure
         try:
             while not 0 <= (start := self._position - self._data_start) < len(self._data):
                 if not self._decode_next(wanted):
                     return memoryview(b"")
-        except BaseException:
+        except BaseException as error:
+            self._failure = None if self.seekable() else error
             self._lose_place()  # so that another read meets the same error, and not a false end
             raise
         piece = memoryview(self._data)[start : int(min(start + limit, len(self._data)))]

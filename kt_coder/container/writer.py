@@ -27,7 +27,9 @@ def choose_model(level: int, model: str | Model | None) -> Model:
         raise OptionError(f"give a level or the model {model}, not both: levels belong to mix")
     if isinstance(model, str):
         return _parse(model)
-    if getattr(model, "name", None) not in registry.MODELS:
+    # A subclass inherits its parent's name, and would write blocks that the parent cannot read.
+    name = getattr(model, "name", "")
+    if name not in registry.MODELS or type(model) is not registry.model_class(name):
         raise OptionError(f"files hold built-in models only; code with {model!r} through Encoder")
     return model
 
@@ -38,8 +40,9 @@ _parse = functools.lru_cache(registry.parse)
 def choose_block_size(model: Model, block_size: int | None, memlimit: int) -> int:
     """Writing obeys the same limit as reading, so that what is written can be read."""
     size = model.block_size if block_size is None else block_size
-    if not isinstance(size, int) or not MIN_BLOCK_SIZE <= size <= MAX_BLOCK_SIZE:
+    if not hasattr(size, "__index__") or not MIN_BLOCK_SIZE <= size <= MAX_BLOCK_SIZE:
         raise OptionError(f"the block size is from 1 KiB to 1 GiB, not {size!r} bytes")
+    size = int(size)
     require_memory(memory_needed(model, size, size), memlimit, f"a block of {size} bytes")
     return size
 

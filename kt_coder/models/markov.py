@@ -60,7 +60,7 @@ class Markov(Model):
 
     def __init__(self, order: int = 1) -> None:
         super().__init__(order)
-        self.order = order
+        self.order = int(order)
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:
         self._code_and_count(channel, data, count)
