@@ -12,6 +12,8 @@ def __dir__() -> list[str]:
 def __getattr__(class_name: str) -> Any:
     from kt_coder.models.registry import MODELS, model_class
 
+    if class_name == "__all__":
+        return __dir__()
     for name, entry in MODELS.items():
         if entry[2] == class_name:
             return model_class(name)
