@@ -1,4 +1,4 @@
-"""Run the ```python blocks of every page: in order, in one namespace and an empty folder."""
+"""Follow every page's links, and run its ```python blocks in one namespace and an empty folder."""
 
 import re
 import subprocess
@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PYTHON_BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+FENCED_BLOCK = re.compile(r"^ *```.*?^ *```$", re.MULTILINE | re.DOTALL)
 
 
 def script_of(page):
@@ -30,12 +31,43 @@ def run_examples(page, folder):
     return subprocess.run([sys.executable, script], cwd=folder / "empty", capture_output=True)
 
 
-PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if script_of(page)
-]
+def prose_of(page):
+    return FENCED_BLOCK.sub("", page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def anchors_in(page):
+    """The names that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.*)$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", re.sub(r"`[^`]*`", "", prose_of(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_in(target)):
+            yield link
+
+
+def page_name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("corpora/*.md")])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_relative_links_resolve(page):
+    assert list(broken_links(page)) == []
+
+
+def test_a_link_to_a_missing_file_or_heading_is_found(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# A `b`\n[1](#a-b) [2](page.md#c) [3](gone.md) [4](https://x) `f[5](y)`\n")
+    assert list(broken_links(page)) == ["page.md#c", "gone.md"]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=page_name)
 def test_examples_run(page, tmp_path):
     result = run_examples(page, tmp_path)
     assert result.returncode == 0, result.stderr.decode(errors="replace")
