@@ -40,7 +40,7 @@ def test_a_source_outside_the_class_gets_its_nearest():
     assert machine.p_one == pytest.approx((0.2, 0.7), abs=0.01)
 
 
-@pytest.mark.parametrize("width", [2, 13, 37, 255, 256])
+@pytest.mark.parametrize("width", [2, 12, 13, 37, 255, 256])
 def test_row_length(width):
     assert identify(table(width, 40_000 // width, seed=width)).row_length == width
 
@@ -49,6 +49,18 @@ def test_row_length_despite_a_field_that_cycles():
     rows = (b"%5d,%-6s\n" % (7 * n, b"yes" if n % 3 else b"no") for n in range(3000))
     result = identify(b"".join(rows))
     assert (result.hypothesis.machine, result.row_length) == (KTMachine(1, 39), 13)
+
+
+@pytest.mark.parametrize("width, seed", [(2, 45), (3, 1), (4, 107), (5, 18), (7, 65), (7, 110)])
+def test_narrow_rows_are_not_taken_for_a_multiple(width, seed):
+    assert identify(table(width, 40_000 // width, seed), "bytes").row_length == width
+
+
+def test_rows_are_not_taken_for_a_divisor():
+    steps = np.random.default_rng(0).integers(-1, 2, (300, 100))
+    image = (steps.cumsum(axis=0) + np.arange(100) ** 3 % 3001).astype("<u2")
+    assert identify(image.tobytes(), "bytes").row_length == 200
+    assert identify(b"abcdefghijklmnopqrstuvwxyz" * 1000, "bytes").row_length == 26
 
 
 def test_row_length_where_only_columns_show_it():

@@ -1,11 +1,14 @@
 """The row length of a table of fixed-width records.
 
 The held machine is not enough. In a table of words, the previous bytes can predict better than
-the row above; and where rows are independent, two rows back predicts as well as one.
+the row above; where rows are independent, two rows back predicts as well as one; and a field that
+cycles makes a multiple of the row length predict best. So we find the length that predicts best,
+and then its least divisor that is still a row.
 """
 
 import statistics
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -16,51 +19,96 @@ MAX_STRIDE = 256
 # A row length beats the lengths on both sides of it by more than either of these.
 _LEAST_LEAD_BITS = 64
 _LEAST_LEAD_SHARE = 0.01
-# Fields that cycle favour multiples of the row length, so a divisor of the best length is chosen if
-# it has this share of its gain. A word size needs more: any table of integers favours those.
-_ENOUGH_GAIN = 0.6
-_ENOUGH_GAIN_FOR_WORDS = dict.fromkeys((2, 4, 8), 0.9)
+# The share of the best length's gain that a divisor must keep.
+_ENOUGH_BY_STRIDE = 0.6
+_ENOUGH_BY_COLUMN = 0.3
+_ENOUGH_FOR_WORDS = 0.9  # any image of integers favours their size
+_WORD_SIZES = (2, 4, 8)
+_ENTROPY_SPREAD_BITS = 0.75  # by chance, between samples of one column
 _COLUMN_SAMPLE = 1 << 15
 
+Losses = Mapping[int, float]  # in bits, for each length
 
-def row_length(by_stride: Mapping[int, float], data: bytes) -> int | None:
-    """The length at which the row above predicts a byte; failing that, at which its column does.
+
+def row_length(by_stride: Losses, data: bytes) -> int | None:
+    """The length at which the row above, or else the column, predicts a byte.
 
     `by_stride` is the log loss of the order-1 machine of each stride.
     """
-    return _shortest_peak(by_stride) or _shortest_peak(_column_losses(data[:_COLUMN_SAMPLE]))
+    sample = np.frombuffer(data[:_COLUMN_SAMPLE], np.uint8)
+    by_column = _column_losses(sample)
+    stride, width = _best_peak(by_stride), _best_peak(by_column)
+    stride_wins = stride and (
+        not width or by_stride[stride] / len(data) < by_column[width] / len(sample)
+    )
+    best = stride if stride_wins else width
+    if best is None:
+        return None
+
+    def predicts_enough(length: int) -> bool:
+        if stride_wins and length in _WORD_SIZES:
+            return _gain_kept(by_stride, length, best) >= _ENOUGH_FOR_WORDS
+        return (
+            _gain_kept(by_stride, length, best) >= _ENOUGH_BY_STRIDE
+            or _gain_kept(by_column, length, best) >= _ENOUGH_BY_COLUMN
+        )
+
+    return next(filter(predicts_enough, _repeating_layouts(sample, best)), best)
 
 
-def _column_losses(data: bytes) -> dict[int, float]:
+def _repeating_layouts(sample: Any, width: int) -> list[int]:
+    """The divisors of `width` at which the columns' entropies repeat.
+
+    A field is as uncertain in one row as in the next, even if it cycles; two fields seldom are.
+    """
+    counts = _column_counts(sample, width)
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    entropies = -(shares * np.log2(np.where(counts, shares, 1))).sum(axis=1)
+    if not entropies.any():  # exact repeats say nothing about fields
+        return []
+    return [
+        length
+        for length in range(2, width)
+        if width % length == 0
+        and np.ptp(entropies.reshape(-1, length), axis=0).max() <= _ENTROPY_SPREAD_BITS
+    ]
+
+
+def _column_counts(sample: Any, width: int) -> Any:
+    cells = np.tile(np.arange(width) * BYTES, len(sample) // width + 1)[: len(sample)] + sample
+    return np.bincount(cells, minlength=width * BYTES).reshape(width, BYTES)
+
+
+def _column_losses(sample: Any) -> Losses:
     """For each width, the log loss of one KT estimator for each column."""
-    symbols, steps = np.frombuffer(data, np.uint8), np.arange(len(data))
+    steps = np.arange(len(sample))
     numerators = np.concatenate([[0], np.log2(steps + 0.5).cumsum()])
     denominators = np.concatenate([[0], np.log2(steps + BYTES / 2).cumsum()])
     losses = {}
     for width in range(1, MAX_STRIDE + 1):
-        cells = np.tile(np.arange(width) * BYTES, len(data) // width + 1)[: len(data)] + symbols
-        counts = np.bincount(cells, minlength=width * BYTES).reshape(width, BYTES)
+        counts = _column_counts(sample, width)
         losses[width] = denominators[counts.sum(axis=1)].sum() - numerators[counts].sum()
     return losses
 
 
-def _shortest_peak(loss: Mapping[int, float]) -> int | None:
-    """The shortest length that stands out about as much as any, if one does."""
+def _peaks(loss: Losses) -> list[int]:
+    """The lengths that stand out from their neighbours."""
     typical = statistics.median(loss.values())
     lead = max(_LEAST_LEAD_BITS, _LEAST_LEAD_SHARE * typical)
-    peaks = [
+    return [
         length
         for length in range(2, MAX_STRIDE + 1)
         if loss[length] + lead < min(loss[length - 1], loss.get(length + 1, typical))
     ]
-    if not peaks:
-        return None
-    best = min(peaks, key=loss.__getitem__)
-    gain = max(typical - loss[best], 0)
-    return min(
-        length
-        for length in peaks
-        if best % length == 0
-        and loss[length] - loss[best]
-        <= gain * (1 - _ENOUGH_GAIN_FOR_WORDS.get(length, _ENOUGH_GAIN))
-    )
+
+
+def _best_peak(loss: Losses) -> int | None:
+    return min(_peaks(loss), key=loss.__getitem__, default=None)
+
+
+def _gain_kept(loss: Losses, length: int, best: int) -> float:
+    """The share of `best`'s gain over a typical length that `length` has, if it is a peak."""
+    if length not in _peaks(loss):
+        return 0.0
+    gain = statistics.median(loss.values()) - loss[best]
+    return 1 - (loss[length] - loss[best]) / max(gain, _LEAST_LEAD_BITS)
