@@ -1,18 +1,19 @@
 """Options that `ktc redundancy`, `identify` and `regret` share."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from kt_coder.analysis.figures import figure_format
 from kt_coder.errors import OptionError
 
-F = TypeVar("F", bound=Callable[..., Any])
+from .options import Decorator
+
+force_option = click.option("-f", "--force", is_flag=True, help="Overwrite an existing file.")
 
 
-def symbols_option(default: str | None) -> Callable[[F], F]:
+def symbols_option(default: str | None) -> Decorator:
     """Passes `symbols`."""
     return click.option(
         "--symbols",
@@ -23,19 +24,7 @@ def symbols_option(default: str | None) -> Callable[[F], F]:
     )
 
 
-def format_option(*formats: str) -> Callable[[F], F]:
-    """Passes `output_format`: "table" or one of `formats`."""
-    return click.option(
-        "--format",
-        "output_format",
-        type=click.Choice(["table", *formats]),
-        default="table",
-        show_default=True,
-        help="How to print the results.",
-    )
-
-
-def plot_option(subject: str) -> Callable[[F], F]:
+def plot_option(subject: str) -> Decorator:
     """Passes `plot`: None, or a path that was checked before the work starts."""
     return click.option(
         "--plot",

@@ -1,19 +1,19 @@
 """`ktc compress`."""
 
 import contextlib
-import functools
 from typing import IO, Any
 
 import click
 
 from kt_coder.container.jobs import Progress
+from kt_coder.container.limits import memory_needed
 from kt_coder.container.writer import StreamWriter, choose_block_size, choose_model
 
 from . import options
+from .batch import Batch
 from .request import Request
 from .scheduler import workers
-from .sources import for_each, is_compressed
-from .transfer import transfer
+from .sources import known_size
 
 _READ_SIZE = 1 << 16  # what a pipe holds
 
@@ -50,9 +50,10 @@ def compress_files(request: Request) -> None:
             writer.finish()
         return writer.totals
 
+    def memory_need(source: IO[bytes]) -> int | None:
+        size = known_size(source)
+        # Files under /proc have content, but a size of 0.
+        return memory_needed(model, size, size) if size and size <= block_size else None
+
     with workers(request.threads, request.scheduler) as (threads, executor):
-        for_each(
-            request.files,
-            functools.partial(transfer, request=request, convert=convert, compressing=True),
-            (lambda name: not is_compressed(name)) if request.recursive else None,
-        )
+        Batch(request, convert, memory_need, compressing=True).run(threads)

@@ -5,15 +5,25 @@ from pathlib import Path
 
 import click
 
-from .analysis_options import check_folder, format_option
+from .analysis_options import check_folder
+from .destination import open_destination, through_link
+from .options import format_option
 from .output import print_json, print_table
+from .sources import STDIN
 
 DIGITS_IN_LINE = 64
 
 
-@click.group()
+@click.group(short_help="Fetch public corpora, or generate test data.")
 def corpus() -> None:
-    """List and fetch public corpora, or generate data of known entropy."""
+    """List and fetch public corpora, or generate data of known entropy.
+
+    \b
+    Examples:
+      ktc corpus list
+      ktc corpus fetch calgary
+      ktc corpus generate chain:p=0.1/0.7 -o chain.bin
+    """
 
 
 @corpus.command("list")
@@ -46,7 +56,7 @@ def list_corpora(output_format: str) -> None:
     )
 
 
-@corpus.command()
+@corpus.command(short_help="Download a corpus, and print its folder.")
 @click.argument("name")
 @click.option("--url", help="A mirror of the corpus's zip, in place of the official one.")
 def fetch(name: str, url: str | None) -> None:
@@ -116,8 +126,6 @@ def generate(
         raise click.UsageError("--digits is for sources of bits")
     if binary and not digits and length % 8:
         raise click.UsageError("bits are packed, so give a multiple of 8 as --length, or --digits")
-    if output and output.is_file() and not force:
-        raise click.UsageError(f"{str(output)!r} exists; -f replaces it")
 
     def pieces() -> Iterator[bytes]:
         for symbols in sampler.generate(length, seed):
@@ -127,7 +135,11 @@ def generate(
             else:
                 yield (np.packbits(symbols) if binary else symbols).tobytes()
 
-    with click.open_file(output or "-", "wb") as stream:
+    with (
+        click.open_file(STDIN, "wb")
+        if output is None or str(output) == STDIN
+        else open_destination(through_link(str(output)), force=force)
+    ) as stream:
         if stream.isatty() and not (digits or force):
             raise click.UsageError("bytes are not written to a terminal; use -o, --digits or -f")
         stream.writelines(pieces())

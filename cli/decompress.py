@@ -5,15 +5,16 @@ from typing import IO, Any
 
 import click
 
+from kt_coder.container.blocks import block_memory
 from kt_coder.container.header import MAGIC
 from kt_coder.container.jobs import Progress
 from kt_coder.container.reader import BlockReader, decode_blocks
 
 from . import options
+from .batch import Batch
 from .request import Request
 from .scheduler import workers
-from .sources import for_each, is_compressed
-from .transfer import transfer
+from .sources import known_size
 
 
 @click.command()
@@ -45,16 +46,18 @@ def decompress_files(request: Request) -> None:
             written = sum(map(sink.write, blocks))  # holds no block while the next is decoded
         return reader.position, written
 
-    def restore(name: str) -> None:
-        if request.recover:
-            from .recover import recover_file
-
-            recover_file(name, request, pool)
-        else:
-            transfer(name, request, convert, compressing=False)
-
     with workers(request.threads, request.scheduler) as pool:
-        for_each(request.files, restore, is_compressed if request.recursive else None)
+        if request.recover:
+            from .recover import recover_files
+
+            recover_files(request, pool)
+        else:
+            Batch(request, convert, _memory_need, compressing=False).run(pool.threads)
+
+
+def _memory_need(source: IO[bytes]) -> int | None:
+    block = BlockReader(source).next_block()
+    return block_memory(block) if block and block.end == known_size(source) else None
 
 
 def _pass_through(lead: bytes, source: IO[bytes], sink: IO[bytes]) -> tuple[int, int]:

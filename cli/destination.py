@@ -5,7 +5,7 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 from kt_coder.errors import KTError
@@ -13,26 +13,25 @@ from kt_coder.errors import KTError
 
 @contextlib.contextmanager
 def open_destination(
-    path: str | None, source: os.stat_result, *, force: bool, inherit: bool, durable: bool
+    path: str | None,
+    source: os.stat_result | None = None,
+    *,
+    force: bool,
+    inherit: bool = False,
+    durable: bool = False,
 ) -> Iterator[IO[bytes]]:
     """Open `path`, or stdout if it is None.
 
     With `inherit` a new file takes the mode, owner and times of `source`. With `durable` it is
     on disk when the block ends, so that the source can go.
     """
-    existing = _status(path)
-    if existing and os.path.samestat(existing, source) and _holds_data(source):
-        raise KTError("the output is the input")
-    if path is not None and (existing is None or stat.S_ISREG(existing.st_mode)):
-        if not force and os.path.lexists(path):
-            raise _exists(path)
+    check_destination(path, [source] if source else [], force)
+    if path is not None and (os.path.isfile(path) or not os.path.exists(path)):
         with _new_file(path, source if inherit else None, force, durable) as file:
             yield file
         return
     if durable:
         raise KTError("--rm needs the output to be a regular file")
-    if path and existing and _holds_data(existing) and not force:
-        raise _exists(path)
     with open(path or sys.stdout.fileno(), "wb", closefd=path is not None) as file:
         try:
             yield file
@@ -40,6 +39,26 @@ def open_destination(
             if not isinstance(error, Exception):  # a signal must not wait for a stalled reader
                 file.raw.close()
             raise
+
+
+def check_destination(path: str | None, sources: Iterable[os.stat_result], force: bool) -> None:
+    """Refuse to write over a source, or without `force` over anything."""
+    existing = _status(path)
+    if existing and not _holds_data(existing):
+        return
+    if existing and any(os.path.samestat(existing, source) for source in sources):
+        raise KTError(f"{path or 'stdout'} is the input, so it cannot take the output")
+    if path and not force and os.path.lexists(path):
+        raise _exists(path)
+
+
+def through_link(output: str) -> str | None:
+    """A link that the user names, such as /dev/stdout, is followed and not replaced."""
+    if not os.path.islink(output) or not os.path.isfile(output):
+        return output
+    if sys.stdout and os.path.samestat(os.stat(output), os.fstat(sys.stdout.fileno())):
+        return None
+    return os.path.realpath(output)
 
 
 def _status(path: str | None) -> os.stat_result | None:

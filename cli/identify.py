@@ -1,13 +1,19 @@
 """`ktc identify`: which source explains a file."""
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
-from .analysis_options import format_option, plot_option, symbols_option
+from kt_coder.errors import KTError
+
+from .analysis_options import force_option, plot_option, symbols_option
+from .options import format_option, quiet_option
 from .output import print_json, print_paragraph, print_table
 from .progress import ProgressBar
+from .reports import check_reports, write_plot
+from .sources import STDIN, label, standard_input
 
 if TYPE_CHECKING:
     from kt_coder.analysis.identification import Identification
@@ -18,11 +24,15 @@ SHOWN_CONTEXTS = 32
 
 
 @click.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("file", type=click.Path(readable=False, allow_dash=True))
 @symbols_option(None)
 @format_option("json")
 @plot_option("the switches, the cost along the file and the runners-up")
-def identify(file: BinaryIO, symbols: str | None, output_format: str, plot: Path | None) -> None:
+@force_option
+@quiet_option
+def identify(
+    file: str, symbols: str | None, output_format: str, plot: Path | None, force: bool, quiet: bool
+) -> None:
     """Say which source explains FILE, by the Stubborn rule.
 
     Bits are held against coins, Markov chains and noisy periodic patterns. Bytes are held against
@@ -36,22 +46,27 @@ def identify(file: BinaryIO, symbols: str | None, output_format: str, plot: Path
       ktc corpus generate pattern | ktc identify -
     """
     from kt_coder.analysis.identification import search
+    from kt_coder.analysis.symbols import SymbolError
 
-    data = file.read(-1 if symbols == "digits" else search.MAX_BYTES + 1)
-    name = getattr(file, "name", "-")
-    with ProgressBar(name, len(data)) as bar:
-        result = search.identify(
-            data, symbols, progress=lambda share: bar.advance(share * len(data))
-        )
+    name = label(file)
+    with nullcontext(standard_input()) if file == STDIN else open(file, "rb") as source:
+        check_reports([plot], [source], force)
+        data = source.read(-1 if symbols == "digits" else search.MAX_BYTES + 1)
+    try:
+        with ProgressBar(name, len(data), quiet) as bar:
+            result = search.identify(
+                data, symbols, progress=lambda share: bar.advance(share * len(data))
+            )
+    except SymbolError as error:
+        raise KTError(f"{name}: {error}") from None
+    if plot:  # first, since a closed pipe ends the printing
+        from kt_coder.analysis.identification.plot import identification_figure
+
+        write_plot(identification_figure(result, name), plot, force)
     if output_format == "json":
         print_json({"file": name, **result.as_dict()})
     else:
         _print_report(name, result)
-    if plot:
-        from kt_coder.analysis.figures import save_figure
-        from kt_coder.analysis.identification.plot import identification_figure
-
-        save_figure(identification_figure(result, name), plot)
     if not result.certificate.admits(result.log_loss_bits):
         raise click.ClickException("the certificate does not hold, which is a bug in kt-coder")
 

@@ -33,8 +33,8 @@ class Summary(NamedTuple):
 @click.command()
 @options.files_argument
 @options.recursive_option
-@click.option("--format", "layout", type=click.Choice(["table", "json"]), default="table")
-def info(layout: str, **given: Any) -> None:
+@options.format_option("json")
+def info(output_format: str, **given: Any) -> None:
     """Show each FILE's models, blocks, sizes and memory need.
 
     Only headers are read; `ktc verify` checks the contents. Memory is what each thread needs
@@ -45,10 +45,10 @@ def info(layout: str, **given: Any) -> None:
       ktc info *.ktc
       ktc info --format json notes.txt.ktc
     """
-    list_files(Request.of(**given), layout)
+    list_files(Request.of(**given), output_format)
 
 
-def list_files(request: Request, layout: str = "table") -> None:
+def list_files(request: Request, output_format: str = "table") -> None:
     from .output import print_json, print_table
 
     summaries: list[Summary] = []
@@ -59,7 +59,7 @@ def list_files(request: Request, layout: str = "table") -> None:
             is_compressed if request.recursive else None,
         )
     finally:  # the good files are shown even if a bad one sets the exit status
-        if layout == "json":
+        if output_format == "json":
             print_json({"files": [summary._asdict() for summary in summaries]})
         elif summaries:
             print_table(_HEADINGS, map(_row, summaries), left=2)

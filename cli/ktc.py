@@ -33,9 +33,17 @@ class _LazyGroup(click.Group):
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(kt_coder.__version__)
+@click.version_option(kt_coder.__version__, "-V", "--version")
 def ktc() -> None:
-    """Compress files, and measure how far a model's code is from the best possible."""
+    """Compress files, and measure how far a model's code is from the best possible.
+
+    \b
+    Examples:
+      ktc compress notes.txt
+      ktc decompress -c notes.txt.ktc
+      ktc redundancy notes.txt
+      ktc identify --help
+    """
 
 
 def main() -> None:

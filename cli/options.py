@@ -1,4 +1,4 @@
-"""The options that `ktzip` and the file commands of `ktc` share."""
+"""The options of `ktzip` and the file commands of `ktc`. Other commands borrow a few."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,18 @@ def size(text: str) -> int:
     if match is None:
         raise ValueError(f"{text!r} is not a size such as 65536, 64K, 16M or 2G")
     return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+
+
+def format_option(*formats: str) -> Decorator:
+    """Passes `output_format`: "table" or one of `formats`."""
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["table", *formats]),
+        default="table",
+        show_default=True,
+        help="How to print the results.",
+    )
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -40,6 +52,7 @@ files_argument = click.argument(
 recursive_option = click.option(
     "-r", "--recursive", is_flag=True, help="Take the files in folders, at any depth."
 )
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 model_options = _together(
     _level(1, "--fast", help="Fastest. -2 to -8 lie between; the default is -5."),
     *map(_level, range(2, 9)),
@@ -79,6 +92,6 @@ run_options = _together(
     click.option(
         "-M", "--memlimit", type=size, help="Refuse blocks that need more memory. Default: 2G."
     ),
-    click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
+    quiet_option,
     click.option("-v", "--verbose", is_flag=True, help="Report on each file."),
 )

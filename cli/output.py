@@ -1,9 +1,9 @@
 """Results on standard output, as a table, JSON or CSV."""
 
 import csv
+import io
 import json
 import shutil
-import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -47,9 +47,11 @@ def print_json(document: Any) -> None:
 
 def print_csv(fields: Sequence[str], records: Iterable[Mapping[str, Any]]) -> None:
     """One line for each record. None is an empty cell, and text never becomes a formula."""
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(fields)
     writer.writerows([_csv_cell(record.get(field)) for field in fields] for record in records)
+    click.echo(text.getvalue(), nl=False)
 
 
 def _csv_cell(value: Any) -> Any:

@@ -14,14 +14,19 @@ from kt_coder.errors import CorruptError, KTError, UnsupportedError
 from .reporting import complain
 from .request import Request
 from .scheduler import Workers
-from .sources import label
+from .sources import for_each, is_compressed, label
 from .transfer import transfer
 
 _MAX_FILL = 4 << 30  # a forged offset must not fill the disk
 _ZEROS = bytes(1 << 16)
 
 
-def recover_file(name: str, request: Request, pool: Workers) -> None:
+def recover_files(request: Request, pool: Workers) -> None:
+    recurse_to = is_compressed if request.recursive else None
+    for_each(request.files, lambda name: _recover_file(name, request, pool), recurse_to)
+
+
+def _recover_file(name: str, request: Request, pool: Workers) -> None:
     """Write what is intact, then list what is not and fail."""
     if request.remove:
         raise KTError("--recover keeps its source, so it cannot go with --rm")

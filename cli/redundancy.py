@@ -1,32 +1,29 @@
 """`ktc redundancy`: really code files, and hold each model against its proven bound."""
 
-import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from kt_coder.errors import KTError
 from kt_coder.extras import require
 
-from .analysis_options import check_folder, format_option, plot_option, symbols_option
-from .corpus import fetched
-from .options import size
+from .analysis_options import check_folder, force_option, plot_option, symbols_option
+from .options import format_option, quiet_option, size
 from .output import print_csv, print_json, print_paragraph, print_table
 from .progress import ProgressBar
 from .reporting import complain, describe, printable
+from .reports import check_reports, open_report, write_plot
 from .scheduler import scheduler_option, threads_option, workers
-from .sources import STDIN, label
 
 if TYPE_CHECKING:
-    from kt_coder.analysis.survey import File, Survey
+    from kt_coder.analysis.survey import Survey
 
 DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
 
 
-@click.command()
+@click.command(short_help="Hold models' code lengths against proven bounds.")
 @click.argument(
     "paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False)
 )
@@ -48,6 +45,7 @@ DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
     callback=check_folder,
     help="Write a self-contained report with the tables and plots.",
 )
+@force_option
 @click.option("--verify", is_flag=True, help="Decode each code, and compare it with the input.")
 @click.option(
     "-M",
@@ -59,7 +57,7 @@ DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
 )
 @threads_option
 @scheduler_option
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@quiet_option
 def redundancy(
     paths: Sequence[str],
     model_names: Sequence[str],
@@ -67,6 +65,7 @@ def redundancy(
     output_format: str,
     plot: Path | None,
     html: Path | None,
+    force: bool,
     verify: bool,
     memlimit: int,
     threads: int | None,
@@ -88,16 +87,16 @@ def redundancy(
     from kt_coder.analysis.survey import survey
     from kt_coder.models import registry
 
+    from .survey_inputs import find_files, total_size
+
     models = {name: registry.parse(name) for name in model_names}
     if html:
         require("matplotlib", "plot")
-    files = {name: file for path in paths for name, file in _find(path)}
-    if not files:
-        raise KTError(f"there are no files in {', '.join(paths)}")
-    _refuse_to_overwrite(paths, plot, html)
+    files = find_files(paths)
+    check_reports([plot, html], files.values(), force)
     with (
         workers(threads, scheduler) as pool,
-        ProgressBar("measuring", _total_size(files), quiet) as bar,
+        ProgressBar("measuring", total_size(files), quiet) as bar,
     ):
         found = survey(
             files,
@@ -113,55 +112,16 @@ def redundancy(
         f"{name}: {getattr(error, 'strerror', None) or describe(error)}"
         for name, error in found.failures.items()
     ]
-    _print(found, output_format)
+    try:
+        _print(found, output_format)
+    finally:  # a closed pipe ends the printing, and must not cost the reports
+        if found.reports:
+            _draw(found, plot, html, failures, force)
     problems = findings.faults(found) + failures
     for problem in problems:
         complain(problem)
-    if found.reports:
-        _draw(found, plot, html, failures)
     if problems:
         sys.exit(1)
-
-
-def _find(path: str) -> Iterator[tuple[str, "File"]]:
-    """The files that a PATH stands for, under the names to report."""
-    from kt_coder.analysis.corpora import CORPORA
-    from kt_coder.analysis.corpus_hashes import SHA256
-
-    if path == STDIN:
-        yield label(path), sys.stdin.buffer
-    elif path in CORPORA and not os.path.lexists(path):
-        corpus = fetched(path)
-        yield from ((f"{path}/{name}", corpus / name) for name in SHA256[path])
-    elif os.path.isdir(path):
-        yield from ((name, name) for name in sorted(_files_below(path)))
-    else:
-        yield path, path
-
-
-def _files_below(path: str) -> list[str]:
-    found: list[str] = []
-    # A folder that cannot be listed is kept, so that opening it reports why.
-    for folder, _, names in os.walk(path, onerror=lambda error: found.append(error.filename)):
-        inside = (os.path.join(folder, name) for name in names)
-        # A pipe or a device might never end; a broken link is worth a message.
-        found.extend(name for name in inside if os.path.isfile(name) or not os.path.exists(name))
-    return found
-
-
-def _refuse_to_overwrite(paths: Sequence[str], *outputs: Path | None) -> None:
-    for output in outputs:
-        if (
-            output
-            and output.exists()
-            and any(os.path.exists(p) and output.samefile(p) for p in paths)
-        ):
-            raise KTError(f"{output} is an input, so it cannot take the report")
-
-
-def _total_size(files: dict[str, "File"]) -> int | None:
-    paths = [file for file in files.values() if isinstance(file, str | Path)]
-    return sum(os.path.getsize(path) for path in paths if os.path.isfile(path)) or None
 
 
 def _print(found: "Survey", output_format: str) -> None:
@@ -197,13 +157,15 @@ def _print_tables(found: "Survey") -> None:
     click.echo(findings.conclusion(found))
 
 
-def _draw(found: "Survey", plot: Path | None, html: Path | None, failures: list[str]) -> None:
+def _draw(
+    found: "Survey", plot: Path | None, html: Path | None, failures: list[str], force: bool
+) -> None:
     if plot:
-        from kt_coder.analysis.figures import save_figure
         from kt_coder.analysis.redundancy_plots import overview_figure
 
-        save_figure(overview_figure(found), plot)
+        write_plot(overview_figure(found), plot, force)
     if html:
         from kt_coder.analysis.html_report import html_report
 
-        html.write_text(html_report(found, failures), encoding="utf-8")
+        with open_report(html, force) as file:
+            file.write(html_report(found, failures).encode())

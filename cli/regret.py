@@ -7,8 +7,10 @@ import click
 
 from kt_coder.errors import KTError
 
-from .analysis_options import format_option, plot_option
+from .analysis_options import force_option, plot_option
+from .options import format_option
 from .output import print_csv, print_json, print_paragraph, print_table
+from .reports import check_reports, write_plot
 
 if TYPE_CHECKING:
     from kt_coder.analysis.regret_curves import Row
@@ -22,7 +24,7 @@ def _read_experts(context: click.Context, parameter: click.Parameter, text: str 
     return [click.FLOAT(part, parameter, context) for part in text.split(",")] if text else []
 
 
-@click.command()
+@click.command(short_help="Compute predictors' exact regret on bits.")
 @click.option(
     "--loss",
     type=click.Choice(["log", "square", "absolute"]),
@@ -57,6 +59,7 @@ def _read_experts(context: click.Context, parameter: click.Parameter, text: str 
 )
 @format_option("json", "csv")
 @plot_option("regret beside its bound")
+@force_option
 def regret(
     loss: str,
     length: int,
@@ -65,6 +68,7 @@ def regret(
     experts: list[float],
     output_format: str,
     plot: Path | None,
+    force: bool,
 ) -> None:
     """Compute each predictor's exact regret on bits, beside its proven bound.
 
@@ -75,9 +79,9 @@ def regret(
       ktc regret --loss square --experts 0,0.5,1 --coin 0.9 --length 100
     """
     from kt_coder.analysis import regret_curves
-    from kt_coder.analysis.figures import save_figure
     from kt_coder.theory.strategies import strategies_for
 
+    check_reports([plot], [], force)
     strategies = strategies_for(loss, experts)
     if against == "length":
         coin = DEFAULT_COIN if coin is None else coin
@@ -92,7 +96,7 @@ def regret(
         title = f"Regret under {loss} loss" + (
             "" if against == "length" else f", length {length:,}"
         )
-        save_figure(regret_curves.regret_figure(points, against, title, unit), plot)
+        write_plot(regret_curves.regret_figure(points, against, title, unit), plot, force)
     records = [row._asdict() for row in rows]
     if output_format == "json":
         print_json({"loss": loss, "unit": unit, "experts": experts or None, "rows": records})

@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO
 
 from kt_coder.errors import KTError
@@ -12,6 +12,7 @@ from .reporting import EXPECTED_ERRORS, Signalled, complain, describe
 
 STDIN = "-"
 SUFFIX = ".ktc"
+IS_A_FOLDER = "skipped, as it is a folder; -r takes the files in it"
 
 
 def label(name: str) -> str:
@@ -21,14 +22,20 @@ def label(name: str) -> str:
 def open_source(name: str) -> IO[bytes]:
     if name != STDIN:
         return open(name, "rb")
+    return open(standard_input().fileno(), "rb", closefd=False)
+
+
+def standard_input() -> IO[bytes]:
     if sys.stdin is None:
-        raise KTError("it is closed")
-    return open(sys.stdin.fileno(), "rb", closefd=False)
+        raise KTError("standard input is closed")
+    return sys.stdin.buffer
 
 
 def open_compressed(name: str, force: bool = False) -> IO[bytes]:
     if name == STDIN and not force and os.isatty(0):
         raise KTError("compressed data is not read from a terminal; name a file, or see --help")
+    if name != STDIN and os.path.isdir(name):
+        raise KTError(IS_A_FOLDER)
     return open_source(name)
 
 
@@ -37,14 +44,21 @@ def known_size(file: IO[bytes]) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
+def identity(status: os.stat_result) -> tuple[int, ...]:
+    """Differs once the file has been replaced or written to."""
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def for_each(
     names: Sequence[str],
     action: Callable[[str], None],
     recurse_to: Callable[[str], bool] | None = None,
+    pace: Callable[[Iterable[str]], Iterable[str]] = iter,
 ) -> None:
     """Act on each file, or on stdin if there are none. Exit 1 at the end if any failed.
 
     With `recurse_to`, a folder stands for the files below it whose names pass that test.
+    `pace` hands on the names in their order, and may look ahead.
     """
     failed = False
 
@@ -62,14 +76,13 @@ def for_each(
             folders.sort()
             yield from (os.path.join(folder, file) for file in sorted(files) if recurse_to(file))
 
-    for given in names or [STDIN]:
-        for name in expand(given):
-            try:
-                action(name)
-            except BrokenPipeError:
-                raise Signalled("SIGPIPE") from None
-            except EXPECTED_ERRORS as error:
-                report(name, error)
+    for name in pace(name for given in names or [STDIN] for name in expand(given)):
+        try:
+            action(name)
+        except BrokenPipeError:
+            raise Signalled("SIGPIPE") from None
+        except EXPECTED_ERRORS as error:
+            report(name, error)
     if failed:
         sys.exit(1)
 

@@ -11,11 +11,21 @@ import click
 from kt_coder.container.jobs import Progress
 from kt_coder.errors import KTError
 
-from .destination import open_destination
+from .destination import check_destination, open_destination, through_link
 from .progress import ProgressBar
-from .reporting import printable
+from .reporting import EXPECTED_ERRORS, printable
 from .request import Request
-from .sources import STDIN, SUFFIX, is_compressed, known_size, label, open_compressed, open_source
+from .sources import (
+    IS_A_FOLDER,
+    STDIN,
+    SUFFIX,
+    identity,
+    is_compressed,
+    known_size,
+    label,
+    open_compressed,
+    open_source,
+)
 
 # Reads the first file and writes the second. Returns the bytes read and written.
 Conversion = Callable[[IO[bytes], IO[bytes], Progress], tuple[int, int]]
@@ -36,12 +46,21 @@ def transfer(name: str, request: Request, convert: Conversion, *, compressing: b
             with ProgressBar(label(name), known_size(source), quiet) as bar:
                 read, written = convert(source, sink, bar.advance)
     if remove:
-        if _identity(os.stat(name)) != _identity(status):
+        if identity(os.stat(name)) != identity(status):
             raise KTError("it changed while it was read, so it is not removed")
         os.unlink(name)
     if request.verbose:
         summary = f"{label(name)}: {read:,} -> {written:,} bytes, {path or 'stdout'}"
         click.echo(printable(summary), err=True)
+
+
+def is_refused(name: str, request: Request, *, compressing: bool) -> bool:
+    """Whether `transfer` would stop before it converts anything, as things stand."""
+    try:
+        check_destination(_output_path(name, request, compressing), [], request.force)
+    except EXPECTED_ERRORS:
+        return True
+    return False
 
 
 def _output_path(name: str, request: Request, compressing: bool) -> str | None:
@@ -53,7 +72,7 @@ def _output_path(name: str, request: Request, compressing: bool) -> str | None:
     if name != STDIN and (request.remove or not request.output):
         _require_regular_file(name, request.force)
     if request.output:
-        return _through_link(request.output)
+        return through_link(request.output)
     if compressing:
         if is_compressed(name) and not request.force:
             raise KTError(f"skipped, as it ends in {SUFFIX}; -f compresses it again")
@@ -68,19 +87,6 @@ def _require_regular_file(name: str, force: bool) -> None:
         raise KTError("skipped, as it is a symbolic link; -f follows it")
     mode = os.stat(name).st_mode
     if stat.S_ISDIR(mode):
-        raise KTError("skipped, as it is a folder; -r takes the files in it")
+        raise KTError(IS_A_FOLDER)
     if not stat.S_ISREG(mode):
         raise KTError("skipped, as it is not a regular file; -c reads it")
-
-
-def _through_link(output: str) -> str | None:
-    """A link that the user names, such as /dev/stdout, is followed and not replaced."""
-    if not os.path.islink(output) or not os.path.isfile(output):
-        return output
-    if sys.stdout and os.path.samestat(os.stat(output), os.fstat(sys.stdout.fileno())):
-        return None
-    return os.path.realpath(output)
-
-
-def _identity(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns

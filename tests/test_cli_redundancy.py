@@ -127,7 +127,7 @@ def test_plots(folder, path):
 def test_an_output_that_cannot_be_right_is_refused_before_the_work(folder):
     assert ".png, .svg or .pdf" in run("data", "--plot", "p.txt", status=2).stderr
     assert "no folder" in run("data", "--html", "nowhere/r.html", status=2).stderr
-    with pytest.raises(kt_coder.KTError, match="is an input"):
+    with pytest.raises(kt_coder.KTError, match="is the input"):
         run("data/prose", "--html", "data/prose")
     assert (folder / "data/prose").read_bytes() == prose(20_000)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from commands import fails
 
 from kt_coder import CorruptError, KTError, OptionError
 from kt_coder.analysis import corpora
@@ -137,7 +138,7 @@ def test_a_wrong_source_is_refused(text):
 
 def test_generating_keeps_an_existing_file(tmp_path):
     (tmp_path / "f").write_text("mine")
-    assert "exists" in run("corpus", "generate", "coin", "-o", tmp_path / "f").stderr
+    assert "already exists" in fails("ktc", "corpus", "generate", "coin", "-o", tmp_path / "f")
     assert (tmp_path / "f").read_text() == "mine"
 
 

@@ -51,8 +51,7 @@ def figure_format(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def save_figure(figure: Any, target: str | os.PathLike[str] | IO[bytes]) -> None:
-    """Write to a path in the format of its suffix, or to a stream as PNG."""
+def save_figure(figure: Any, file: IO[bytes], file_format: str = "png") -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a file name in any script
-        figure.savefig(target, dpi=130)
+        figure.savefig(file, format=file_format, dpi=130)

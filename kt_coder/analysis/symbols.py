@@ -116,4 +116,6 @@ def _place_after(text: str) -> tuple[int, int]:
 def _named(char: str) -> str:
     if "\udc80" <= char <= "\udcff":
         return f"the byte 0x{ord(char) & 0xFF:02X}, which is not UTF-8; save the file as UTF-8"
+    if char == '"':
+        return f"{char!r}; save the cells without quotes"
     return repr(char) if char.isascii() else f"{char!r} (U+{ord(char):04X})"

@@ -1,0 +1,113 @@
+"""Transfer many files, coding those of one block side by side.
+
+Other threads only read, and code into memory. Each file is still checked, written and removed by
+`transfer`, in order and in the main thread, so errors and signals act as they do on one file.
+"""
+
+import contextlib
+import io
+import itertools
+import os
+from collections.abc import Callable, Generator, Iterable
+from typing import IO, NamedTuple
+
+from kt_coder.container.jobs import Job, Progress, Tick, run_in_order
+from kt_coder.container.limits import available_cores
+
+from .progress import ProgressBar
+from .reporting import EXPECTED_ERRORS
+from .request import Request
+from .sources import STDIN, for_each, identity, is_compressed
+from .transfer import Conversion, is_refused, transfer
+
+# The memory that converting a file needs, or None if it is more than one block.
+MemoryNeed = Callable[[IO[bytes]], int | None]
+
+
+class _Converted(NamedTuple):
+    source: tuple[int, ...]  # the identity of the file that was read
+    totals: tuple[int, int]
+    output: bytes
+
+
+class Batch:
+    """The files of a request."""
+
+    def __init__(
+        self, request: Request, convert: Conversion, memory_need: MemoryNeed, *, compressing: bool
+    ) -> None:
+        self._request = request
+        self._convert = convert
+        self._memory_need = memory_need
+        self._compressing = compressing
+        self._ready: _Converted | None = None
+
+    def run(self, threads: int | None) -> None:
+        request = self._request
+        with contextlib.ExitStack() as cleanup:
+
+            def pace(names: Iterable[str]) -> Iterable[str]:
+                if (threads or available_cores()) == 1:
+                    return names
+                return cleanup.enter_context(contextlib.closing(self._look_ahead(names, threads)))
+
+            for_each(
+                request.files, self._transfer, self._takes if request.recursive else None, pace
+            )
+
+    def _takes(self, name: str) -> bool:
+        return is_compressed(name) != self._compressing
+
+    def _look_ahead(self, names: Iterable[str], threads: int | None) -> Generator[str, None, None]:
+        """Each name, with `_ready` set if its output is. A long file gets every thread."""
+        planned = ((name, self._job(name)) for name in names)
+        for _, group in itertools.groupby(planned, lambda pair: pair[1] is None):
+            run = list(group)
+            jobs = [job for _, job in run if job]
+            if len(jobs) < 2:
+                yield from (name for name, _ in run)
+                continue
+            quiet = self._request.quiet or (self._request.to_stdout and os.isatty(1))
+            with (
+                ProgressBar(f"{len(jobs):,} files", sum(job.size for job in jobs), quiet) as bar,
+                contextlib.closing(run_in_order(jobs, threads, progress=bar.advance)) as results,
+            ):
+                for name, _ in run:
+                    self._ready = next(results)
+                    yield name
+                    self._ready = None
+
+    def _job(self, name: str) -> Job | None:
+        if name == STDIN or not os.path.isfile(name):
+            return None
+        if is_refused(name, self._request, compressing=self._compressing):
+            return None
+        with contextlib.suppress(*EXPECTED_ERRORS), open(name, "rb") as source:
+            if (memory := self._memory_need(source)) is not None:
+                return Job(self._convert_in_memory, (name,), os.path.getsize(name), memory)
+        return None
+
+    def _convert_in_memory(self, name: str, tick: Tick) -> _Converted | None:
+        """None after a failure, which `transfer` then meets in its turn, and reports."""
+        with contextlib.suppress(*EXPECTED_ERRORS), open(name, "rb") as source:
+            status, sink, done = os.fstat(source.fileno()), io.BytesIO(), 0.0
+
+            def advance(amount: float) -> None:
+                nonlocal done
+                done += amount
+                tick(min(done / max(status.st_size, 1), 1.0))
+
+            return _Converted(
+                identity(status), self._convert(source, sink, advance), sink.getvalue()
+            )
+        return None
+
+    def _transfer(self, name: str) -> None:
+        transfer(name, self._request, self._write, compressing=self._compressing)
+
+    def _write(self, source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
+        ready = self._ready
+        if ready is None or ready.source != identity(os.fstat(source.fileno())):
+            return self._convert(source, sink, progress)
+        sink.write(ready.output)
+        return ready.totals
