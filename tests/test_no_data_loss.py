@@ -93,7 +93,7 @@ def test_a_signal_in_the_middle_of_a_block_cleans_up(name, threads):
     announce = (
         "import signal; from kt_coder.container import jobs; tick = jobs._Task.tick\n"
         f"signal.signal(signal.{name}, signal.SIG_DFL)\n"
-        "jobs._Task.tick = lambda *a: (open('working', 'w').close(), tick(*a))"
+        "jobs._Task.tick = lambda *a: (a[1] and open('working', 'w').close(), tick(*a))"
     )
     line = command_line("ktzip", "-d", f"-T{threads}", "--rm", "slow.ktc", prelude=announce)
     with subprocess.Popen(line, stderr=subprocess.PIPE) as process:
