@@ -55,7 +55,6 @@ class Counters(Struct):
     hashes: U32s
     lines: U32s
     checks: U32s
-    rivals: U32s  # the headers of the line's two buckets
     sources: U32s  # the bucket read: the context's own, or `unused`
     targets: U32s  # the bucket to write
     headers: U32s
@@ -73,7 +72,7 @@ def new_counters(description: Description, size: int) -> Counters:
         context.first, context.first_mask = parts[0]
         context.second, context.second_mask = parts[1] if parts[1:] else Bits(0, 0)
     bits = counter_table_bits(description, size)
-    each = "hashes lines checks rivals sources targets headers last_nibbles"
+    each = "hashes lines checks sources targets headers last_nibbles"
     return Counters(
         count=count,
         contexts=contexts,
@@ -90,11 +89,20 @@ def new_counters(description: Description, size: int) -> Counters:
 
 @inline
 def hash_contexts(counters: Counters, features: I64s) -> None:
-    for index in range(counters.count):
-        context = counters.contexts[index]
-        first = features[context.first] & context.first_mask
-        second = features[context.second] & context.second_mask
-        counters.hashes[index] = hash_pair(first + (index + 1 << 35), second)
+    for group in range(0, counters.count, GROUP):
+        hashes = load(counters.hashes, group, GROUP)
+        for index in range(group, min(group + GROUP, counters.count)):
+            context = counters.contexts[index]
+            first = features[context.first] & context.first_mask
+            second = features[context.second] & context.second_mask
+            hashes = _with_lane(hashes, index - group, hash_pair(first + (index + 1 << 35), second))
+        store(counters.hashes, group, hashes)
+
+
+@inline
+def _with_lane(lanes: Lanes, lane: int, value: int) -> Lanes:
+    """Built in a register: a vector load stalls on the scalar stores just before it."""
+    return select(lane_numbers(lanes) == lane, value, lanes)
 
 
 @inline
@@ -112,9 +120,6 @@ def find_buckets(
     counters: Counters, mixer: Mixer, features: I64s, expected: int, is_deep: int
 ) -> None:
     """Choose each context's bucket, and by its history the weights that it gets."""
-    for index in range(counters.count):
-        line = counters.table + counters.lines[index]
-        counters.rivals[index] = line[0] & 0xFFFF | line[LANES] << 16
     known = agreeing = 0
     for group in range(0, counters.count, GROUP):
         header = _choose_buckets(counters, group)
@@ -134,12 +139,14 @@ def find_buckets(
 @inline
 def _choose_buckets(counters: Counters, group: int) -> Lanes:
     """The bucket whose check fits, or else a fresh one in place of the less worthy."""
-    rivals = load(counters.rivals, group, GROUP)
+    line = rivals = load(counters.lines, group, GROUP)
+    for lane in range(min(GROUP, counters.count - group)):
+        headers = counters.table + counters.lines[group + lane]
+        rivals = _with_lane(rivals, lane, headers[0] & 0xFFFF | headers[LANES] << 16)
     left, right = rivals & 0xFFFF, rivals >> 16
     check = load(counters.checks, group, GROUP)
     in_left, in_right = left & CHECK == check, right & CHECK == check
     goes_right = in_right | ~in_left & (right & HISTORY < left & HISTORY)
-    line = load(counters.lines, group, GROUP)
     target = select(goes_right, line + LANES, line)
     header = select(in_left | in_right, select(goes_right, right, left), check)
     store(counters.targets, group, target)

@@ -19,6 +19,7 @@ from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.features import (
     EXPECTED,
     MATCH,
+    RECENT,
     Features,
     look_up_features,
     new_features,
@@ -67,7 +68,7 @@ def new_engine(description: Description, code: ByteCode, layout: Layout, size: i
         features=new_features(description.features(), layout),
         counters=new_counters(description, size),
         matches=new_matches(description, size),
-        gate=new_gate(description),
+        gate=new_gate(description, size),
         mixer=new_mixer(description),
         paths=PATHS,
         unlearnt=NO_NIBBLE,
@@ -103,7 +104,8 @@ def absorb(engine: Engine, data: U8s, position: int, byte: int) -> None:
 
 @inline
 def open_gate(engine: Engine) -> bool:
-    return consult_gate(engine.gate, engine.matches.expected, engine.matches.grade)
+    previous = engine.features.values[RECENT] & 255
+    return consult_gate(engine.gate, engine.matches.expected, engine.matches.grade, previous)
 
 
 @inline

@@ -6,15 +6,16 @@ from array import array
 
 from kt_coder.coder.range_coder import WINDOW_BITS
 from kt_coder.models.mix.description import Description
-from kt_coder.models.mix.matches import GRADES
+from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I32s, Struct, struct, zeros
-from kt_coder.native.scalars import select
+from kt_coder.native.scalars import select, shift_right
 
 CERTAIN_BITS = 22
 CERTAIN = 1 << CERTAIN_BITS
 TO_CODER = WINDOW_BITS - CERTAIN_BITS
 
+_MAX_TABLE_BITS = 18
 _COUNT_BITS = 10
 _MAX_COUNT = (1 << _COUNT_BITS) - 1
 _STEP_SIZES = array("i", [(2 << 16) // (2 * count + 3) for count in range(_MAX_COUNT + 1)])
@@ -22,27 +23,30 @@ _STEP_SIZES = array("i", [(2 << 16) // (2 * count + 3) for count in range(_MAX_C
 
 @struct
 class Gate(Struct):
-    table: I32s  # by the match's grade and its byte: P(right) less a half, over a KT count
+    table: I32s  # KT counters: P(right) less a half, over a count
+    slot_shift: int
     step_sizes: I32s
     threshold: int
     slot: int
     p_right: int  # from 1 to CERTAIN - 1
 
 
-def new_gate(description: Description) -> Gate:
+def new_gate( description: Description, size: int) -> Gate:
+    bits = table_bits(16 * size, _MAX_TABLE_BITS)
     return Gate(
-        table=zeros(4 * GRADES * 256),
+        table=zeros(1 << bits),
+        slot_shift=64 - (bits - 2),
         step_sizes=_STEP_SIZES,
         threshold=CERTAIN - CERTAIN // description.gate_odds,
     )
 
 
 @inline
-def consult_gate(gate: Gate, expected: int, grade: int) -> bool:
+def consult_gate(gate: Gate, expected: int, grade: int, previous: int) -> bool:
     """Set `p_right`, and say whether the flag is used."""
-    gate.slot = (expected & 255) * GRADES + grade
+    gate.slot = shift_right((previous << 16 | expected << 7 | grade) * SCRAMBLE, gate.slot_shift)
     gate.p_right = (gate.table[gate.slot] >> _COUNT_BITS) + CERTAIN // 2
-    return gate.p_right > gate.threshold
+    return (gate.p_right > gate.threshold) & (grade != 0)
 
 
 @inline

@@ -21,7 +21,6 @@ from kt_coder.native.scalars import (
 )
 
 MAX_LENGTH = 255
-GRADES = 64
 _MAX_MISSES = 9  # of the last 16
 _MAX_VERIFIED = 64
 _LENGTH_STEPS = (0, 1, 2, 3, 5, 7, 9, 12, 16, 22, 32, 48, 80, 150, MAX_LENGTH)
@@ -39,7 +38,7 @@ class Match(Struct):
     length: int  # since the last miss
     misses: int  # a bit for each of the last 32 bytes
     expected: int
-    grade: int  # 4 bits for the length and 2 for the misses; 0 for no match
+    grade: int  # below 64: 4 bits for the length and 2 for the misses; 0 for no match
 
 
 @struct
