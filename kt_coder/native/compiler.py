@@ -63,7 +63,6 @@ def _object_code(ir: str, entry: str) -> bytes:
             variable.linkage = "internal"
     machine = _target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_unrolling = False  # loops that matter have constant bounds or explicit lanes
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     return machine.emit_object(module)

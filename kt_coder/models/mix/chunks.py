@@ -44,10 +44,22 @@ def new_chunks(engine: Engine, size: int) -> Chunks:
 
 @kernel
 def code_chunks(
-    mode: int, shared: RangeCoder, state: Chunks, data: U8s, start: int, stop: int
+    mode: int,
+    contexts: int,
+    matches: int,
+    banks: int,
+    shared: RangeCoder,
+    state: Chunks,
+    data: U8s,
+    start: int,
+    stop: int,
 ) -> None:
+    """`contexts`, `matches` and `banks` are `Description.shape`."""
     coder, chunks = local_copy(shared), local_copy(state)
     engine = chunks.engine
+    if contexts:  # the same counts, but now the compiler knows them
+        engine.counters.count, engine.matches.count = contexts, matches
+        engine.mixer.rows, engine.mixer.bank_count = contexts + matches, banks
     while start < stop:
         if start & CHUNK - 1 == 0:
             _start_chunk(mode, coder, chunks, data, start)

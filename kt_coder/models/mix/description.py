@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 ALL_BITS = -1
+_MAX_UNROLLED = 6
 
 
 class Bits(NamedTuple):
@@ -38,6 +39,13 @@ class Description(NamedTuple):
     gate_odds: int  # a match skips the mixer once it is wrong less than one time in this many
     rates: Rates = Rates()
     fits_byte_code: bool = True  # fewer steps, but related values may be parted
+
+    def shape(self) -> tuple[int, int, int]:
+        """The counts to compile in, so that loops unroll. Large descriptions gain little by that,
+        and share one kernel.
+        """
+        counts = len(self.contexts), len(self.match_orders), len(self.selectors)
+        return counts if len(self.contexts) <= _MAX_UNROLLED else (0, 0, 0)
 
     def features(self) -> set[int]:
         in_contexts = {bits.feature for context in self.contexts for bits in context}

@@ -15,7 +15,7 @@ CERTAIN_BITS = 22
 CERTAIN = 1 << CERTAIN_BITS
 TO_CODER = WINDOW_BITS - CERTAIN_BITS
 
-_MAX_TABLE_BITS = 18
+_MAX_TABLE_BITS = 19
 _COUNT_BITS = 10
 _MAX_COUNT = (1 << _COUNT_BITS) - 1
 _STEP_SIZES = array("i", [(2 << 16) // (2 * count + 3) for count in range(_MAX_COUNT + 1)])
@@ -31,8 +31,8 @@ class Gate(Struct):
     p_right: int  # from 1 to CERTAIN - 1
 
 
-def new_gate( description: Description, size: int) -> Gate:
-    bits = table_bits(16 * size, _MAX_TABLE_BITS)
+def new_gate(description: Description, size: int) -> Gate:
+    bits = table_bits(16 * (size + 16), _MAX_TABLE_BITS)
     return Gate(
         table=zeros(1 << bits),
         slot_shift=64 - (bits - 2),
@@ -44,7 +44,8 @@ def new_gate( description: Description, size: int) -> Gate:
 @inline
 def consult_gate(gate: Gate, expected: int, grade: int, previous: int) -> bool:
     """Set `p_right`, and say whether the flag is used."""
-    gate.slot = shift_right((previous << 16 | expected << 7 | grade) * SCRAMBLE, gate.slot_shift)
+    # The grades of one pair of bytes lie together, and so share cache lines.
+    gate.slot = shift_right((previous << 9 | expected) * SCRAMBLE, gate.slot_shift) ^ grade
     gate.p_right = (gate.table[gate.slot] >> _COUNT_BITS) + CERTAIN // 2
     return (gate.p_right > gate.threshold) & (grade != 0)
 

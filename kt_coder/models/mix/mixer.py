@@ -88,7 +88,7 @@ def new_mixer(description: Description) -> Mixer:
         bank_count=len(banks),
         banks=banks,
         bank_weights=zeros(2 * size),
-        p_one=zeros(2 * LANES),
+        p_one=zeros(4 * LANES),
         state_rate=rates.by_state // rows,
         boost=rates.at_first // rows << 16,
         bank_rate=rates.by_selector // bank_shares,

@@ -72,7 +72,8 @@ class Mix(Model):
         from kt_coder.models.mix.online import OnlineMixer
         from kt_coder.models.stepwise import Stepwise
 
-        return Stepwise(lambda size: OnlineMixer(self._engine(Plan(Kind.TEXT), size)), BYTES)
+        plan, shape = Plan(Kind.TEXT), presets.describe(Kind.TEXT, self.level).shape()
+        return Stepwise(lambda size: OnlineMixer(self._engine(plan, size), shape), BYTES)
 
     def _engine(self, plan: Plan, size: int) -> Engine:
         description = presets.describe(plan.kind, self.level)
@@ -81,7 +82,8 @@ class Mix(Model):
 
     def _run(self, channel: Channel, data: Buffer, plan: Plan) -> None:
         chunks = new_chunks(self._engine(plan, len(data)), len(data))
-        channel.run(code_chunks, chunks, data, len(data), steps=MAX_STEPS)
+        shape = presets.describe(plan.kind, self.level).shape()
+        channel.run(code_chunks, chunks, data, len(data), *shape, steps=MAX_STEPS)
 
     def _trial_size(self, excerpt: Buffer, plan: Plan) -> int:
         channel = Channel(ENCODE)

@@ -10,6 +10,7 @@ from kt_coder.coder.range_coder import WINDOW_BITS, RangeCoder, code_bit
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import Lanes, load
 from kt_coder.native.memory import I16s
+from kt_coder.native.scalars import select
 
 LANES = 16
 NO_NIBBLE = 16
@@ -35,15 +36,19 @@ def path_of(paths: I16s, nibble: int) -> Lanes:
 
 @inline
 def code_nibble(mode: int, coder: RangeCoder, p_one: I16s, nibble: int) -> int:
-    node = _code_node(mode, coder, p_one, 1, nibble >> 3)
-    node = _code_node(mode, coder, p_one, node, nibble >> 2 & 1)
-    node = _code_node(mode, coder, p_one, node, nibble >> 1 & 1)
-    return _code_node(mode, coder, p_one, node, nibble & 1) - 16
+    """`p_one` has room for two vectors; the second is never used."""
+    node, p = 1, _for_coder(p_one[1])
+    for place in range(3, -1, -1):
+        # Loading both children before the bit is known takes the load off the decoder's chain.
+        after_zero, after_one = _for_coder(p_one[2 * node]), _for_coder(p_one[2 * node + 1])
+        bit = code_bit(mode, coder, p, nibble >> place & 1)
+        node, p = 2 * node + bit, select(bit, after_one, after_zero)
+    return node - 16
 
 
 @inline
-def _code_node(mode: int, coder: RangeCoder, p_one: I16s, node: int, bit: int) -> int:
-    return 2 * node + code_bit(mode, coder, p_one[node] << (WINDOW_BITS - 15), bit)
+def _for_coder(p: int) -> int:
+    return p << WINDOW_BITS - 15
 
 
 @inline

@@ -16,7 +16,8 @@ _BATCH = 1 << 12
 
 
 class OnlineMixer:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, shape: tuple[int, int, int]) -> None:
+        self._code = code_chunks[ENCODE, *shape]
         self._chunks = new_chunks(engine, 0)  # no chunk fits a size of 0, so none takes a shortcut
         self._channel = Channel(ENCODE)  # learning is coding, with the code thrown away
         self._channel.reserve(_BATCH * MAX_STEPS * MAX_STEP_BYTES)
@@ -25,7 +26,7 @@ class OnlineMixer:
     def learn(self, data: Buffer, start: int, stop: int) -> None:
         for first in range(start, stop, _BATCH):
             last = min(first + _BATCH, stop)
-            code_chunks[ENCODE](self._channel.coder, self._chunks, data, first, last)
+            self._code(self._channel.coder, self._chunks, data, first, last)
             self._channel.rewind(self._empty)
 
     def predict(self, data: Buffer, index: int) -> Any:
