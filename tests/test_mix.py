@@ -131,7 +131,7 @@ def test_kt_takes_over_where_it_is_smaller(order):
 
 @given(st.lists(st.sampled_from(b"\0\0ab\xff"), max_size=400).map(bytes))
 def test_the_quick_kt_lengths_are_markovs(data):
-    for order, length in enumerate(kt_lengths(data)):
+    for order, length in enumerate(kt_lengths(data, 1 << 60)):
         exact = Markov(order).encode(data, len(data), measure=True).log_loss_bits
         assert abs(length - exact) <= 1
 

@@ -15,7 +15,7 @@ from kt_coder.native.memory import Pointer, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import local_copy, select, write_back
 
 CHUNK = 256
-MAX_STEPS = 14  # of the coder for one byte: a chunk's flag, the gate's, and three nibbles
+MAX_STEPS = 5  # 7-byte steps that hold a byte's code: 12 decisions of 15 bits, and two flags
 
 _PATIENCE = 32  # chunks without gain before plain ones are offered
 _PROBE_EVERY = 64  # one chunk in this many is mixed all the same, in case the data has changed

@@ -24,18 +24,23 @@ class _Tally(Struct):
     pairs_seen: _Product
 
 
-def kt_lengths(data: Buffer) -> tuple[int, int]:
-    """The log loss of each order in bits, to within one."""
+def kt_lengths(data: Buffer, limit: int) -> tuple[int, int]:
+    """The log loss of each order in bits, to within one. Counting stops once both pass `limit`."""
     one = _Product(mantissa=1.0)
     products = dict.fromkeys(("steps", "bytes_seen", "contexts_seen", "pairs_seen"), one)
     tally = _Tally(singles=zeros(4 * 256), pairs=zeros(4 << 16), **products)
-    _tally(tally, data, len(data))
+    _tally(tally, data, len(data), limit)
+    return _lengths(tally)
+
+
+@inline
+def _lengths(tally: _Tally) -> tuple[int, int]:
     order_0 = tally.steps.exponent - tally.bytes_seen.exponent
     return order_0, tally.contexts_seen.exponent - tally.pairs_seen.exponent
 
 
 @kernel
-def _tally(shared: _Tally, data: U8s, size: int) -> None:
+def _tally(shared: _Tally, data: U8s, size: int, limit: int) -> None:
     tally = local_copy(shared)
     previous = visits = 0  # how often `previous` has been a context before
     for start in range(0, size, _RUN):
@@ -53,6 +58,9 @@ def _tally(shared: _Tally, data: U8s, size: int) -> None:
         _normalise(tally.bytes_seen)
         _normalise(tally.contexts_seen)
         _normalise(tally.pairs_seen)
+        order_0, order_1 = _lengths(tally)
+        if min(order_0, order_1) > limit:
+            break
     write_back(shared, tally)
 
 

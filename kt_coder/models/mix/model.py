@@ -18,6 +18,7 @@ from kt_coder.models.stored import Stored
 from kt_coder.native.memory import Buffer
 
 _MIN_SIZE_TO_FIT = 1 << 17  # a fitted byte code takes 51 bytes to state
+_ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
 _OTHER_TABLES = 16 << 20  # an upper bound on the weights, the gate and the features
 
 
@@ -41,10 +42,12 @@ class Mix(Model):
         best = super().encode(data, count, measure=measure, watch=watch)
         if len(best.payload) >= count:
             best = Stored().encode(data, count, measure=measure)
-        lengths = kt_lengths(data)
-        if min(lengths) + 8 < best.coded_bits:
-            rival = registry.parse(f"markov:order={lengths.index(min(lengths))}")
-            best = rival.encode(data, count, measure=measure, watch=watch)
+        limit = best.coded_bits + _ROUNDING_BITS
+        for order, length in enumerate(kt_lengths(data, limit)):
+            if length <= limit:
+                chain = registry.parse(f"markov:order={order}")
+                rival = chain.encode(data, count, measure=measure, watch=watch)
+                best = min(best, rival, key=lambda coded: len(coded.payload))
         return best
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:

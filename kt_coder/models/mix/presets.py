@@ -43,6 +43,7 @@ BY_COLUMN = Selector(Bits(f.COLUMN, 0x7F))
 class _Recipe(NamedTuple):
     contexts: list[tuple[Bits, ...]]
     selectors: list[Selector]
+    lightest: list[tuple[Bits, ...]] | None = None  # for level 1, if not the first two
     count_limit: int = 12  # higher where the statistics hold still
     max_table_bits: int = 32  # few contexts occur in some kinds, and small tables are faster
 
@@ -75,6 +76,7 @@ _TEXT = _Recipe(
         (_last(6),),
     ],
     [BY_CLASS, BY_EXPECTED, BY_KNOWN, BY_BYTE, BY_CLASSES, BY_COLUMN],
+    lightest=[(_last(4),), (_last(1),)],
 )
 _PROSE = _Recipe(
     [
@@ -100,6 +102,7 @@ _PROSE = _Recipe(
         (_last(1, f.BRACKETS), WORD),
     ],
     [BY_CLASS, Selector(_last(1, f.KNOWN)), BY_SECOND_BYTE, BY_BYTE, BY_EXPECTED],
+    lightest=[(_last(3),), (WORD, _last(1))],
 )
 _DNA = _Recipe(
     [
@@ -138,6 +141,7 @@ _BINARY = _Recipe(
         (_last(0),),
     ],
     [BY_CLASSES, BY_BYTE, BY_EXPECTED, BY_SECOND_BYTE, BY_KNOWN, BY_THIRD_BYTE],
+    lightest=[(_last(3),), (_last(1),)],
 )
 _X86 = _Recipe(
     [
@@ -204,6 +208,7 @@ _SAMPLES = _Recipe(
         (_activity(0xFC_00_00_00_FC),),
     ],
     [Selector(Bits(f.ACTIVITY, 0x100), by_branch=True)],
+    lightest=[(_activity(0xFF),)],
     count_limit=15,
     max_table_bits=25,
 )
@@ -230,7 +235,7 @@ class _Level(NamedTuple):
 
 
 _LEVELS = {
-    1: _Level(2, 0, (8,), 22, 22, 6),
+    1: _Level(2, 0, (8,), 22, 21, 3),
     2: _Level(3, 0, (8,), 24, 23, 12),
     3: _Level(4, 1, (8,), 25, 23, 20),
     4: _Level(5, 1, (24, 6), 26, 24, 30),
@@ -249,8 +254,9 @@ def block_size(level: int) -> int:
 @functools.cache
 def describe(kind: Kind, level: int) -> Description:
     recipe, limits = _RECIPES[kind], _LEVELS[level]
+    contexts = recipe.lightest if level == 1 and recipe.lightest else recipe.contexts
     return Description(
-        contexts=tuple(recipe.contexts[: limits.contexts]),
+        contexts=tuple(contexts[: limits.contexts]),
         selectors=tuple(recipe.selectors[: limits.selectors]),
         match_orders=limits.match_orders,
         table_bits=min(limits.table_bits, recipe.max_table_bits),

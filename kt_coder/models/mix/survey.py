@@ -13,7 +13,7 @@ from kt_coder.models.mix.plan import MIN_ROW_ELEMENTS, Kind, Plan, suits_samples
 from kt_coder.native.memory import Buffer
 
 _SAMPLE_SIZE = 1 << 14
-_TRIAL_SHARE = 128  # a trial covers one part in this many
+_TRIAL_SHARE = 256  # a trial covers one part in this many
 _TRIAL_PIECES = 4
 _CONTROLS = bytes(range(32)).translate(None, b"\t\n\r\x0c\x1b")
 _OF_PROSE = f"{string.ascii_letters} ,.\r\n".encode() + bytes(range(128, 256))
