@@ -9,6 +9,7 @@ from .analysis_options import check_folder
 from .destination import open_destination, through_link
 from .options import format_option
 from .output import print_json, print_table
+from .reporting import tell
 from .sources import STDIN
 
 DIGITS_IN_LINE = 64
@@ -73,7 +74,7 @@ def fetched(name: str, url: str | None = None) -> Path:
 
     if not corpora.missing_files(name):
         return corpora.corpus_folder(name)
-    click.echo(f"Fetching {name} from {url or corpora.CORPORA[name].url}", err=True)
+    tell(f"Fetching {name} from {url or corpora.CORPORA[name].url}")
     return corpora.fetch(name, url)
 
 
@@ -144,4 +145,4 @@ def generate(
             raise click.UsageError("bytes are not written to a terminal; use -o, --digits or -f")
         stream.writelines(pieces())
     total = sampler.entropy * length
-    click.echo(f"entropy: {sampler.entropy:.6f} bits a symbol, {total:,.1f} in all", err=True)
+    tell(f"entropy: {sampler.entropy:.6f} bits a symbol, {total:,.1f} in all")

@@ -49,7 +49,7 @@ class ProgressBar:
             progress.DownloadColumn(),
             progress.TransferSpeedColumn(),
             progress.TimeRemainingColumn() if self._total else progress.TimeElapsedColumn(),
-            console=Console(stderr=True),
+            console=Console(stderr=True, soft_wrap=True),
             refresh_per_second=4,
             transient=True,
             redirect_stdout=False,

@@ -33,10 +33,13 @@ def describe(error: BaseException) -> str:
     return str(error)
 
 
+def tell(message: str) -> None:
+    """One line on stderr. Naming the stream lets a progress bar move out of its way."""
+    click.echo(printable(message), sys.stderr, err=True)
+
+
 def complain(message: str) -> None:
-    click.echo(
-        f"{click.get_current_context().find_root().command.name}: {printable(message)}", err=True
-    )
+    tell(f"{click.get_current_context().find_root().command.name}: {message}")
 
 
 def run(command: click.Command) -> NoReturn:

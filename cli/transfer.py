@@ -6,14 +6,12 @@ import sys
 from collections.abc import Callable
 from typing import IO
 
-import click
-
 from kt_coder.container.jobs import Progress
 from kt_coder.errors import KTError
 
 from .destination import check_destination, open_destination, through_link
 from .progress import ProgressBar
-from .reporting import EXPECTED_ERRORS, printable
+from .reporting import EXPECTED_ERRORS, tell
 from .request import Request
 from .sources import (
     IS_A_FOLDER,
@@ -50,8 +48,7 @@ def transfer(name: str, request: Request, convert: Conversion, *, compressing: b
             raise KTError("it changed while it was read, so it is not removed")
         os.unlink(name)
     if request.verbose:
-        summary = f"{label(name)}: {read:,} -> {written:,} bytes, {path or 'stdout'}"
-        click.echo(printable(summary), err=True)
+        tell(f"{label(name)}: {read:,} -> {written:,} bytes, {path or 'stdout'}")
 
 
 def is_refused(name: str, request: Request, *, compressing: bool) -> bool:

@@ -9,7 +9,7 @@ from kt_coder.container.reader import BlockReader, decode_blocks
 
 from . import options
 from .progress import ProgressBar
-from .reporting import printable
+from .reporting import tell
 from .request import Request
 from .scheduler import workers
 from .sources import for_each, is_compressed, known_size, label, open_compressed
@@ -43,7 +43,7 @@ def verify_files(request: Request) -> None:
             with contextlib.closing(blocks):
                 size = sum(map(len, blocks))
         if request.verbose:
-            click.echo(printable(f"{label(name)}: intact, {size:,} bytes"), err=True)
+            tell(f"{label(name)}: intact, {size:,} bytes")
 
     with workers(request.threads, request.scheduler) as (threads, executor):
         for_each(request.files, check, is_compressed if request.recursive else None)

@@ -140,3 +140,8 @@ def test_start_up_imports_nothing_slow(arguments):
     assert result.returncode == 0
     slow = {"numpy", "numba", "rich", "psutil", "concurrent.futures", "distributed"}
     assert not slow & set(result.stderr.decode().split())
+
+
+@pytest.mark.parametrize("command", ["compress", "decompress", "verify", "info"])
+def test_a_folder_without_r_says_what_to_do(command):
+    assert "-r takes the files in it" in fails("ktc", command, ".")

@@ -148,3 +148,13 @@ def test_the_example_shows_resoluteness_and_reliability():
     assert stubborn[10_000][0] < stubborn[100][0] + 3
     assert eager[10_000][0] > eager[100][0] + 10
     assert stubborn[10_000][1] < 10_000 ** (2 / 3) < excess_mistakes_bound(10_000, 2)
+
+
+def test_no_data_is_not_called_a_fair_coin():
+    assert str(identify([])) == "nothing to explain"
+
+
+@pytest.mark.parametrize("data", [Path("table.dat"), iter([0, 1]), None])
+def test_what_is_not_data_is_named(data):
+    with pytest.raises(ValueError, match=f"array of symbols, not {type(data).__name__}"):
+        identify(data)

@@ -142,6 +142,17 @@ def test_progress_shows_on_a_terminal_also_in_a_pipe(terminal):
     succeeds("ktzip", *FAST, **options)
 
 
+def test_messages_do_not_land_on_the_progress_bar(terminal):
+    descriptor, screen = terminal
+    Path("b").write_bytes(TEXT)
+    prelude = "from kt_coder_cli import progress; progress._DELAY_SECONDS = 0"
+    options = {"prelude": prelude, "env": os.environ | {"TERM": "xterm"}, "stderr": descriptor}
+    run("ktzip", *FAST, "-v", "-T2", "a", "b", **options)
+    shown, erase_line = screen(), b"\x1b[2K"
+    assert b"2 files" in shown
+    assert erase_line + b"a: " in shown and erase_line + b"b: " in shown
+
+
 def test_shell_completion():
     words = {"_KTZIP_COMPLETE": "bash_complete", "COMP_WORDS": "ktzip --rec", "COMP_CWORD": "1"}
     prelude = "import sys; sys.argv[0] = 'ktzip'"

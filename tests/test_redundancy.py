@@ -219,3 +219,8 @@ def test_the_trace_of_a_stored_block_is_flat():
     models = {"mix": registry.parse("mix")}
     [found] = report_on(noise(8000), models=models, trace=True).measurements
     assert found.trace == ((8000, 64_000),)
+
+
+def test_only_a_built_in_model_can_be_the_referee():
+    with pytest.raises(TypeError, match="against is a built-in model"):
+        kt_coder.redundancy([0, 1], "kt", against=3)

@@ -45,15 +45,17 @@ def redundancy(
     """
     name = model if isinstance(model, str) else _name_of(model)
     model = registry.parse(model) if isinstance(model, str) else model
+    referee = registry.parse(against) if isinstance(against, str) else against
+    if not isinstance(referee, Model | None):
+        raise TypeError(f"against is a built-in model or its name, not {against!r}")
     if _is_built_in(model):
         sequence = _read(data, symbols, model.alphabet)
         jobs = model_jobs(name, model, sequence, verify, False, memlimit)
         found = Measurement.summed(list(run_in_order(jobs, threads, executor)))
     else:
         found = _measure_stepwise(name, model, data, symbols, verify)
-    if against is None:
+    if referee is None:
         return found
-    referee = registry.parse(against) if isinstance(against, str) else against
     sequence = _read(data, symbols, referee.alphabet).for_alphabet(referee.alphabet)
     require_memory(referee.memory(len(sequence.data)), memlimit, f"the bound of {referee}")
     guarantee = referee.guarantee(sequence.data, sequence.count)

@@ -68,7 +68,7 @@ def as_symbols(data: Any, kind: str | None = None) -> Symbols:
             raise SymbolError(f"a string is read as digits; to read it as {kind}, encode it")
         return _from_digits(data)
     if not isinstance(data, bytes | bytearray | memoryview):
-        return _from_array(np.asarray(data), kind)
+        return _from_array(data, kind)
     content = bytes(data)
     if kind == "digits":
         return _from_digits(content.decode(errors="surrogateescape"))
@@ -77,7 +77,12 @@ def as_symbols(data: Any, kind: str | None = None) -> Symbols:
     return Symbols(content, len(content), BYTES)
 
 
-def _from_array(values: Any, kind: str | None) -> Symbols:
+def _from_array(data: Any, kind: str | None) -> Symbols:
+    values = np.asarray(data)
+    if values.ndim == 0:  # such as a path, an open file or a generator
+        raise SymbolError(
+            f"data is bytes, a string of digits or an array of symbols, not {type(data).__name__}"
+        )
     if values.ndim != 1 or values.dtype.kind not in "biuf":
         raise SymbolError(
             f"symbols are one row of whole numbers, not {values.dtype} of shape {values.shape}"

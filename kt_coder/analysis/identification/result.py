@@ -31,7 +31,7 @@ class Identification:
     trace: list[tuple[int, float]] = field(repr=False)  # positions, and the log loss up to each
 
     def __str__(self) -> str:
-        return describe(self.hypothesis.machine)
+        return describe(self.hypothesis.machine) if self.symbols else "nothing to explain"
 
     def as_dict(self) -> dict[str, Any]:
         """The document that `ktc identify --format json` prints."""
