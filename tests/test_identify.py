@@ -56,6 +56,10 @@ def test_narrow_rows_are_not_taken_for_a_multiple(width, seed):
     assert identify(table(width, 40_000 // width, seed), "bytes").row_length == width
 
 
+def test_a_cycle_longer_than_the_widest_stride():
+    assert identify(table(123, 406, seed=1081), "bytes").row_length == 123
+
+
 def test_rows_are_not_taken_for_a_divisor():
     steps = np.random.default_rng(0).integers(-1, 2, (300, 100))
     image = (steps.cumsum(axis=0) + np.arange(100) ** 3 % 3001).astype("<u2")

@@ -19,11 +19,12 @@ MAX_STRIDE = 256
 # A row length beats the lengths on both sides of it by more than either of these.
 _LEAST_LEAD_BITS = 64
 _LEAST_LEAD_SHARE = 0.01
-# The share of the best length's gain that a divisor must keep.
+# The share of the best length's gain that a divisor must keep: nearly all, unless the columns'
+# entropies repeat with it.
+_NEARLY_ALL = 0.9
 _ENOUGH_BY_STRIDE = 0.6
 _ENOUGH_BY_COLUMN = 0.3
-_ENOUGH_FOR_WORDS = 0.9  # any image of integers favours their size
-_WORD_SIZES = (2, 4, 8)
+_WORD_SIZES = (2, 4, 8)  # in any image of integers, the entropies repeat with their size
 _ENTROPY_SPREAD_BITS = 0.75  # by chance, between samples of one column
 _COLUMN_SAMPLE = 1 << 15
 
@@ -45,33 +46,32 @@ def row_length(by_stride: Losses, data: bytes) -> int | None:
     if best is None:
         return None
 
-    def predicts_enough(length: int) -> bool:
-        if stride_wins and length in _WORD_SIZES:
-            return _gain_kept(by_stride, length, best) >= _ENOUGH_FOR_WORDS
-        return (
-            _gain_kept(by_stride, length, best) >= _ENOUGH_BY_STRIDE
-            or _gain_kept(by_column, length, best) >= _ENOUGH_BY_COLUMN
-        )
+    entropies = _column_entropies(sample, best)
 
-    return next(filter(predicts_enough, _repeating_layouts(sample, best)), best)
+    def is_row(length: int) -> bool:
+        kept = _gain_kept(by_stride, length, best)
+        if kept >= _NEARLY_ALL:
+            return True
+        if (stride_wins and length in _WORD_SIZES) or not _repeats(entropies, length):
+            return False
+        return kept >= _ENOUGH_BY_STRIDE or _gain_kept(by_column, length, best) >= _ENOUGH_BY_COLUMN
+
+    return next((n for n in range(2, best) if best % n == 0 and is_row(n)), best)
 
 
-def _repeating_layouts(sample: Any, width: int) -> list[int]:
-    """The divisors of `width` at which the columns' entropies repeat.
+def _repeats(entropies: Any, length: int) -> bool:
+    """A field is as uncertain in one row as in the next, even if it cycles; two fields seldom are.
 
-    A field is as uncertain in one row as in the next, even if it cycles; two fields seldom are.
+    Exact repeats, with no uncertainty at all, say nothing about fields.
     """
+    spread = np.ptp(entropies.reshape(-1, length), axis=0).max()
+    return bool(entropies.any() and spread <= _ENTROPY_SPREAD_BITS)
+
+
+def _column_entropies(sample: Any, width: int) -> Any:
     counts = _column_counts(sample, width)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-    entropies = -(shares * np.log2(np.where(counts, shares, 1))).sum(axis=1)
-    if not entropies.any():  # exact repeats say nothing about fields
-        return []
-    return [
-        length
-        for length in range(2, width)
-        if width % length == 0
-        and np.ptp(entropies.reshape(-1, length), axis=0).max() <= _ENTROPY_SPREAD_BITS
-    ]
+    return -(shares * np.log2(np.where(counts, shares, 1))).sum(axis=1)
 
 
 def _column_counts(sample: Any, width: int) -> Any:
