@@ -9,7 +9,6 @@ process's CPU time. The tools take turns file by file, so they share the machine
 import filecmp
 import math
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
@@ -18,11 +17,10 @@ from typing import NamedTuple
 
 import click
 from frontier_chart import draw_frontier
-from timing import Cost, command_cost
+from timing import KTC, Cost, command_cost
 
 from kt_coder.native import cache
 
-KTC = str(Path(sys.executable).with_name("ktc"))
 ORIGINAL, PACKED, RESTORED = Path("file"), Path("packed.zpaq"), Path("restored")
 
 
@@ -48,7 +46,7 @@ def filter_tool(program: str, compress: str, decompress: str) -> Tool:
 
 
 def ktc(options: str) -> Tool:
-    return filter_tool(KTC, f"compress -T1 {options}", "decompress -T1")
+    return filter_tool(str(KTC), f"compress -T1 {options}", "decompress -T1")
 
 
 TOOLS = {

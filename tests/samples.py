@@ -41,6 +41,10 @@ def table(size, seed=0):
     return "".join(rows).encode()[:size]
 
 
+def wide_prose(size, seed=0):
+    return prose(size, seed).decode().encode("utf-16-le")[:size]
+
+
 def dna(size, seed=0):
     return bytes(random.Random(seed).choices(b"ACGT", (3, 2, 2, 3), k=size))
 
@@ -101,6 +105,7 @@ class BlockKind(NamedTuple):
 BLOCK_KINDS = {
     "prose": BlockKind(prose, ("PROSE", 1, 0, 0)),
     "table": BlockKind(table, ("TEXT", 1, 0, 0)),
+    "utf-16": BlockKind(wide_prose, ("WIDE_TEXT", 1, 0, 0)),
     "dna": BlockKind(dna, ("DNA", 1, 0, 0)),
     "tagged": BlockKind(tagged_values, ("BINARY", 1, 0, 0)),
     "x86": BlockKind(machine_code, ("X86", 1, 0, 0)),

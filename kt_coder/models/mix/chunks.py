@@ -18,9 +18,12 @@ CHUNK = 256
 MAX_STEPS = 5  # 7-byte steps that hold a byte's code: 12 decisions of 15 bits, and two flags
 
 _PATIENCE = 32  # chunks without gain before plain ones are offered
-_PROBE_EVERY = 64  # one chunk in this many is mixed all the same, in case the data has changed
+_PROBE_EVERY = 128  # one chunk in this many is mixed all the same, in case the data has changed
 _VARIED = 140  # distinct values; a random chunk has 162, give or take 5
 _CHANCE_GAIN = 2  # bytes that a random chunk can seem to save, as the coder writes in bursts
+_BURST = 16
+_SHORT_MATCH = 4
+_LONG_MATCH = 16
 _LOOK_AHEAD = CHUNK + 64
 _MIXED, _COPIED, _PLAIN, _METHODS = range(4)
 
@@ -32,6 +35,7 @@ class Chunks(Struct):
     method: int  # of the current chunk
     code_start: int  # the coder's position when that chunk began
     fruitless: int  # chunks since the last that came out smaller
+    burst: int  # plain bytes still to join the history
     flags: Annotated[Any, Pointer(Counts)]  # by the method on offer and the last chunk's
     marks: U8s  # scratch, for counting distinct values
 
@@ -72,7 +76,8 @@ def code_chunks(
                     byte = code_byte(mode, coder, engine, data, position)
                 if mode == DECODE:
                     data[position] = byte
-                absorb(engine, data, position, byte)
+                if chunks.method == _MIXED or _is_in_burst(chunks, data, position):
+                    absorb(engine, data, position, byte)
         start = end
     write_back(shared, coder)
     write_back(state, chunks)
@@ -97,9 +102,20 @@ def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start:
                     data[start + offset] = data[matches.source + offset]
             skip_matches(matches, data, CHUNK)
     elif chunks.fruitless >= _PATIENCE and chunks.fruitless & _PROBE_EVERY - 1:
-        is_plain = mode != DECODE and matches.length < 16 and _is_varied(chunks.marks, data + start)
+        is_plain = mode != DECODE and matches.length < _LONG_MATCH and _is_varied(chunks.marks, data + start)
         if _code_flag(mode, coder, flags[_PLAIN], is_plain):
             chunks.method = _PLAIN
+
+
+@inline
+def _is_in_burst(chunks: Chunks, data: U8s, position: int) -> bool:
+    """Plain bytes join the history only in bursts. A doubled byte starts one, so a repeat has its
+    bursts in the same places, and a match that is found there keeps it going.
+    """
+    is_matching = chunks.engine.matches.length >= _SHORT_MATCH
+    is_doubled = data[position] == data[position - 1]
+    chunks.burst = select(is_matching | is_doubled, _BURST, chunks.burst - 1)
+    return chunks.burst > 0
 
 
 @inline

@@ -29,6 +29,7 @@ from kt_coder.native.memory import I16s, I64s, Pointer, Struct, U8s, U32s, struc
 from kt_coder.native.scalars import count_ones, prefetch, select
 
 _LINE_BITS = 6
+_ROOMY = 15 << 20
 _VOTE = 3 << 11  # as a logit, 1.5
 
 
@@ -62,7 +63,9 @@ class Counters(Struct):
 
 
 def counter_table_bits(description: Description, size: int) -> int:
-    return table_bits(32 * size * len(description.contexts), description.table_bits)
+    lookups = size * len(description.contexts)
+    # Past the size of the CPU's cache, room for every context costs more time than it saves bytes.
+    return table_bits(max(min(32 * lookups, _ROOMY), 4 * lookups), description.table_bits)
 
 
 def new_counters(description: Description, size: int) -> Counters:

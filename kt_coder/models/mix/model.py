@@ -31,7 +31,7 @@ class Mix(Model):
 
     def __init__(self, level: int = 5) -> None:
         super().__init__(level)
-        self.level = level
+        self.level = int(level)
         self.block_size = presets.block_size(level)
 
     def encode(

@@ -27,6 +27,7 @@ class Kind(IntEnum):
     X86_64 = 5
     RECORDS = 6
     SAMPLES = 7
+    WIDE_TEXT = 8  # two or four bytes to a character
 
 
 class Plan(NamedTuple):

@@ -44,8 +44,9 @@ class _Recipe(NamedTuple):
     contexts: list[tuple[Bits, ...]]
     selectors: list[Selector]
     lightest: list[tuple[Bits, ...]] | None = None  # for level 1, if not the first two
+    thrift: int = 1  # divides a level's count of contexts, where more add little
     count_limit: int = 12  # higher where the statistics hold still
-    max_table_bits: int = 32  # few contexts occur in some kinds, and small tables are faster
+    fewer_table_bits: int = 0  # few contexts recur in some kinds, and small tables are faster
 
 
 _TEXT = _Recipe(
@@ -118,6 +119,23 @@ _DNA = _Recipe(
     [BY_EXPECTED, BY_COLUMN],
     count_limit=15,
 )
+_WIDE_TEXT = _Recipe(
+    [
+        (_last(8),),
+        (_last(4),),
+        (_last(8), _last(4, f.OLDER)),
+        (_last(2),),
+        (_last(8), Bits(f.OLDER)),
+        (_last(6),),
+        (_last(8), _last(2, f.OLDER)),
+        (_last(6, f.SHAPE),),
+        (GRADED_BYTE,),
+        (_last(3),),
+        (Bits(f.SHAPE), _last(2)),
+        (_last(1),),
+    ],
+    [BY_CLASSES, BY_KNOWN, BY_SECOND_BYTE, BY_EXPECTED],
+)
 _BINARY = _Recipe(
     [
         (_last(2),),
@@ -168,6 +186,7 @@ _X86 = _Recipe(
         (WORD, _last(1)),
     ],
     [BY_BYTE, BY_SECOND_BYTE, BY_THIRD_BYTE, BY_CLASS, BY_EXPECTED, BY_KNOWN],
+    fewer_table_bits=2,
 )
 _RECORDS = _Recipe(
     [
@@ -195,6 +214,7 @@ _RECORDS = _Recipe(
         BY_BYTE,
         Selector(_last(1, f.ABOVE)),
     ],
+    fewer_table_bits=4,
 )
 _SAMPLES = _Recipe(
     [
@@ -208,9 +228,9 @@ _SAMPLES = _Recipe(
         (_activity(0xFC_00_00_00_FC),),
     ],
     [Selector(Bits(f.ACTIVITY, 0x100), by_branch=True)],
-    lightest=[(_activity(0xFF),)],
     count_limit=15,
-    max_table_bits=25,
+    fewer_table_bits=4,
+    thrift=3,
 )
 _RECIPES = {
     Kind.TEXT: _TEXT,
@@ -221,8 +241,9 @@ _RECIPES = {
     Kind.X86_64: _X86,
     Kind.RECORDS: _RECORDS,
     Kind.SAMPLES: _SAMPLES,
+    Kind.WIDE_TEXT: _WIDE_TEXT,
 }
-_FEW_COMMON_BYTES = {Kind.PROSE, Kind.DNA, Kind.SAMPLES}  # a fitted code costs these nothing
+_FEW_COMMON_BYTES = {Kind.PROSE, Kind.DNA, Kind.SAMPLES, Kind.WIDE_TEXT}  # a fitted code costs these nothing
 
 
 class _Level(NamedTuple):
@@ -256,10 +277,10 @@ def describe(kind: Kind, level: int) -> Description:
     recipe, limits = _RECIPES[kind], _LEVELS[level]
     contexts = recipe.lightest if level == 1 and recipe.lightest else recipe.contexts
     return Description(
-        contexts=tuple(contexts[: limits.contexts]),
+        contexts=tuple(contexts[: -(-limits.contexts // recipe.thrift)]),
         selectors=tuple(recipe.selectors[: limits.selectors]),
         match_orders=limits.match_orders,
-        table_bits=min(limits.table_bits, recipe.max_table_bits),
+        table_bits=max(limits.table_bits - recipe.fewer_table_bits, _LEVELS[1].table_bits),
         match_bits=limits.match_bits,
         gate_odds=limits.gate_odds,
         rates=Rates(count_limit=recipe.count_limit),

@@ -46,6 +46,8 @@ def _candidates(data: Buffer) -> list[Plan]:
             return [Plan(Kind.DNA)]
         is_prose = share(_OF_PROSE) > 0.94 and share(b" ") < 0.22
         return [Plan(Kind.PROSE if is_prose else Kind.TEXT)]
+    if _is_wide_text(data):
+        return [Plan(Kind.WIDE_TEXT)]
     candidates = [Plan(_binary_kind(data))]
     if share(_OF_PROSE[:-128] + string.digits.encode()) > 0.5:
         candidates.append(Plan(Kind.TEXT))
@@ -56,6 +58,18 @@ def _candidates(data: Buffer) -> list[Plan]:
             origin = _sample_origin(data, element)
             candidates += [Plan(Kind.SAMPLES, element, each, origin) for each in sorted({0, row})]
     return candidates
+
+
+def _is_wide_text(data: Buffer) -> bool:
+    """Whether it reads as UTF-16 or UTF-32 with spaces or line ends between its words."""
+    excerpt = _pieces(data, 16, 256, 4)
+    for encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        text = excerpt.decode(encoding, errors="replace")
+        visible = "".join(text.split())
+        faults = sum(not char.isprintable() or char == "\ufffd" for char in visible)
+        if 50 * (len(text) - len(visible)) > len(text) > 100 * faults:
+            return True
+    return False
 
 
 def _binary_kind(data: Buffer) -> Kind:
