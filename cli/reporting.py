@@ -1,5 +1,6 @@
 """How commands end, and how they tell the user what went wrong."""
 
+import gc
 import os
 import signal
 import sys
@@ -59,6 +60,8 @@ def run(command: click.Command) -> NoReturn:
         sys.exit(f"{command.name}: {printable(describe(error))}")
     except Signalled as stop:
         _die_of(stop.name)
+    finally:
+        gc.freeze()  # the collection at exit is a tenth of a short run
 
 
 def _unwind(number: int, frame: FrameType | None) -> None:

@@ -88,13 +88,15 @@ def sound(size, seed=0):
 
 
 def image(size, seed=0):
-    """Rows of 100 16-bit pixels, each near the plane through its neighbours."""
+    """Rows of 100 16-bit pixels, each near the plane through its neighbours, with sensor noise."""
     rng = random.Random(seed)
     pixels = [0] * 101
     while 2 * len(pixels) < size:
         plane = 12 * pixels[-1] + 15 * pixels[-100] - 12 * pixels[-101]
         pixels.append(plane // 16 + rng.randrange(-12, 13))
-    return struct.pack(f"<{len(pixels)}H", *(pixel + 5000 for pixel in pixels))[:size]
+    return struct.pack(
+        f"<{len(pixels)}H", *(pixel + rng.randrange(5000, 5040) for pixel in pixels)
+    )[:size]
 
 
 class BlockKind(NamedTuple):

@@ -111,11 +111,7 @@ def _measure_block(
     block = block.for_alphabet(model.alphabet)
     data, count = block.data, block.count
     watch = _Watcher(count, trace, tick)
-    if trace:  # only `encode` lets the watcher choose the slices
-        coded = model.encode(data, count, measure=True, watch=watch)
-        guarantee = model.guarantee(data, count)
-    else:
-        coded, guarantee = model.measure(data, count, watch=watch)
+    coded, guarantee = model.measure(data, count, watch=watch)
     assert coded.log_loss_bits is not None
     verified = _restores(coded, block, _Watcher(count, False, tick)) if verify else None
     points = watch.trace(coded.coded_bits)

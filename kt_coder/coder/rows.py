@@ -22,17 +22,9 @@ from kt_coder.coder.weights import (
     reciprocal_sum,
 )
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.lanes import Lanes, lane_numbers, mask_bits, shift_lanes, total
+from kt_coder.native.lanes import lane_numbers, mask_bits, running_totals, total
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import count_ones, local_copy, select, unlikely, view, write_back
-
-
-@inline
-def _running_totals(counts: Lanes) -> Lanes:
-    counts += shift_lanes(counts, 1)
-    counts += shift_lanes(counts, 2)
-    counts += shift_lanes(counts, 4)
-    return counts + shift_lanes(counts, 8)
 
 
 @inline
@@ -51,7 +43,7 @@ def _locate(
     passed = lane_numbers(GROUP) < last - symbol
     counts = counts_of(part_of_group(row, itemsize, symbol, passed), scale)
     if mode == DECODE:
-        passed &= _running_totals(counts) <= target - below
+        passed &= running_totals(counts) <= target - below
     symbol += count_ones(mask_bits(passed))
     below += total(select(passed, counts, 0))
     while mode == DECODE and symbol < last:  # the exact test, for the counts that `target` missed

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 
-from kt_coder.errors import LimitError
+from kt_coder.errors import LimitError, OptionError
 from kt_coder.models.base import Model
 
 DEFAULT_MEMLIMIT = 2 << 30  # for one block; twice what level 9 needs
@@ -19,6 +19,8 @@ def memory_needed(model: Model, size: int, payload_size: int) -> int:
 
 
 def require_memory(need: int, memlimit: int, subject: str) -> None:
+    if not hasattr(memlimit, "__float__"):
+        raise OptionError(f"memlimit is a number of bytes, not {memlimit!r}")
     if need > memlimit:
         raise LimitError(
             f"{subject} needs {-(-need >> 20)} MiB of memory, over the limit of "

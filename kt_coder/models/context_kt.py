@@ -107,8 +107,4 @@ def _first(weights: lanes.Lanes, count: int) -> lanes.Lanes:
 @inline
 def _lanes_up_to(weights: lanes.Lanes, target: int) -> int:
     """How many of 16 weights, from the first on, sum to at most `target`."""
-    sums = weights + lanes.shift_lanes(weights, 1)
-    sums += lanes.shift_lanes(sums, 2)
-    sums += lanes.shift_lanes(sums, 4)
-    sums += lanes.shift_lanes(sums, 8)
-    return count_ones(lanes.mask_bits(sums <= target))
+    return count_ones(lanes.mask_bits(lanes.running_totals(weights) <= target))

@@ -9,6 +9,8 @@ These exist only inside kernels; `lowering/lanes.py` gives each its code.
 
 from typing import Any, TypeAlias
 
+from kt_coder.native.kernel import inline
+
 Lanes: TypeAlias = Any
 
 
@@ -58,6 +60,15 @@ def look_up(table: Lanes, indices: Lanes) -> Lanes:
 
 def shift_lanes(lanes: Lanes, places: int) -> Lanes:
     """Move each lane up by a constant number of places, filling with zeros."""
+
+
+@inline
+def running_totals(lanes: Lanes) -> Lanes:
+    """In each of 16 lanes, the sum of it and those below it."""
+    lanes += shift_lanes(lanes, 1)
+    lanes += shift_lanes(lanes, 2)
+    lanes += shift_lanes(lanes, 4)
+    return lanes + shift_lanes(lanes, 8)
 
 
 def total(lanes: Lanes) -> Any:

@@ -102,7 +102,11 @@ def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start:
                     data[start + offset] = data[matches.source + offset]
             skip_matches(matches, data, CHUNK)
     elif chunks.fruitless >= _PATIENCE and chunks.fruitless & _PROBE_EVERY - 1:
-        is_plain = mode != DECODE and matches.length < _LONG_MATCH and _is_varied(chunks.marks, data + start)
+        is_plain = (
+            mode != DECODE
+            and matches.length < _LONG_MATCH
+            and _is_varied(chunks.marks, data + start)
+        )
         if _code_flag(mode, coder, flags[_PLAIN], is_plain):
             chunks.method = _PLAIN
 

@@ -18,7 +18,7 @@ from kt_coder.models.mix.buckets import (
     leans,
 )
 from kt_coder.models.mix.description import Bits, Description
-from kt_coder.models.mix.features import AGREEING, KNOWN, KNOWN_COUNT
+from kt_coder.models.mix.features import KNOWN, KNOWN_COUNT
 from kt_coder.models.mix.hashing import SCRAMBLE_32, hash_pair, table_bits
 from kt_coder.models.mix.logistic import stretch
 from kt_coder.models.mix.mixer import GROUP, Mixer, add_row, place_of
@@ -123,20 +123,17 @@ def find_buckets(
     counters: Counters, mixer: Mixer, features: I64s, expected: int, is_deep: int
 ) -> None:
     """Choose each context's bucket, and by its history the weights that it gets."""
-    known = agreeing = 0
+    known = 0
     for group in range(0, counters.count, GROUP):
         header = _choose_buckets(counters, group)
         history = (header & HISTORY) >> 4
         last_nibble = select(history == 0, NO_NIBBLE, header & LAST_NIBBLE)
         store(counters.last_nibbles, group, last_nibble)
-        agrees = last_nibble == expected
-        state = select(agrees, history + 16, history) + is_deep * 32
+        state = select(last_nibble == expected, history + 16, history) + is_deep * 32
         store(mixer.places, group, place_of(lane_numbers(state) + group, state))
         known |= mask_bits(history != 0) << group
-        agreeing |= mask_bits(agrees) << group
-    in_use = (1 << counters.count) - 1
-    features[KNOWN], features[AGREEING] = known & in_use, agreeing & in_use
-    features[KNOWN_COUNT] = count_ones(known & in_use)
+    features[KNOWN] = known & (1 << counters.count) - 1
+    features[KNOWN_COUNT] = count_ones(features[KNOWN])
 
 
 @inline

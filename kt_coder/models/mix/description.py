@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 ALL_BITS = -1
-_MAX_UNROLLED = 6
+_UNROLLED = {(1, 1, 0), (2, 1, 0), (6, 2, 1)}  # the shapes of level 1, and the default's usual one
 
 
 class Bits(NamedTuple):
@@ -41,11 +41,9 @@ class Description(NamedTuple):
     fits_byte_code: bool = True  # fewer steps, but related values may be parted
 
     def shape(self) -> tuple[int, int, int]:
-        """The counts to compile in, so that loops unroll. Large descriptions gain little by that,
-        and share one kernel.
-        """
+        """The counts to compile in, so that loops unroll; zeros for the kernel that takes any."""
         counts = len(self.contexts), len(self.match_orders), len(self.selectors)
-        return counts if len(self.contexts) <= _MAX_UNROLLED else (0, 0, 0)
+        return counts if counts in _UNROLLED else (0, 0, 0)
 
     def features(self) -> set[int]:
         in_contexts = {bits.feature for context in self.contexts for bits in context}

@@ -31,10 +31,9 @@ from kt_coder.native.scalars import select, shift_right
     # These change with every step, so only selectors can use them.
     KNOWN,  # bit i: context i has been seen before
     KNOWN_COUNT,
-    AGREEING,  # bit i: context i last saw the nibble that the best match expects
-    EXPECTED,  # that nibble (5 bits), then how sure the match is (3 bits)
+    EXPECTED,  # the best match's nibble (5 bits), then how sure that match is (3 bits)
     FEATURE_COUNT,
-) = range(20)
+) = range(19)
 
 _WORDS = 1 << WORD | 1 << LAST_WORD | 1 << SECOND_LAST_WORD
 _SYNTAX = 1 << SHAPE | 1 << MARKS | 1 << BRACKETS | 1 << TOKEN

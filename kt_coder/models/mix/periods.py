@@ -20,6 +20,8 @@ def find_periods(data: Buffer) -> tuple[int, int] | None:
     typical = sorted(unlikeness[1:256])[127]
     near_least = (d for d in range(1, MAX_ELEMENT + 1) if unlikeness[d] <= 1.05 * least)
     element = next(near_least) if least < 0.9 * typical else 1
+    if min(range(1, limit), key=unlikeness.__getitem__) % element:
+        element = 1  # it does not divide the row, so it was chance
     row = _row(unlikeness[::element].tolist()) * element
     if row and unlikeness[row] < 0.85 * typical:
         return element, row

@@ -139,22 +139,22 @@ _WIDE_TEXT = _Recipe(
 _BINARY = _Recipe(
     [
         (_last(2),),
-        (_last(4),),
+        (_last(3),),
         (GRADED_BYTE,),
         (_last(1),),
-        (_recent(0xFFFFFF00),),
+        (_last(6),),
         (_last(3, f.SHAPE),),
+        (_recent(0xFFFFFF00),),
         (AFTER_PAIR,),
         (_recent(0xF0F0F0),),
         (WORD, _last(1)),
         (_recent(0xFF000000),),
         (EXPECTED_BYTE, _last(2)),
         (_recent(0xFF00FF),),
-        (_last(6),),
+        (_last(4),),
         (_recent(0xFF00),),
         (Bits(f.OLDER, 0xFF << 48 | 0xFF), _last(1)),
         (_last(2, f.FOLLOWERS), _last(1)),
-        (_last(3),),
         (_recent(0xFFFF << 32),),
         (_last(0),),
     ],
@@ -243,7 +243,12 @@ _RECIPES = {
     Kind.SAMPLES: _SAMPLES,
     Kind.WIDE_TEXT: _WIDE_TEXT,
 }
-_FEW_COMMON_BYTES = {Kind.PROSE, Kind.DNA, Kind.SAMPLES, Kind.WIDE_TEXT}  # a fitted code costs these nothing
+_FEW_COMMON_BYTES = {
+    Kind.PROSE,
+    Kind.DNA,
+    Kind.SAMPLES,
+    Kind.WIDE_TEXT,
+}  # a fitted code costs these nothing
 
 
 class _Level(NamedTuple):
@@ -257,9 +262,9 @@ class _Level(NamedTuple):
 
 _LEVELS = {
     1: _Level(2, 0, (8,), 22, 21, 3),
-    2: _Level(3, 0, (8,), 24, 23, 12),
-    3: _Level(4, 1, (8,), 25, 23, 20),
-    4: _Level(5, 1, (24, 6), 26, 24, 30),
+    2: _Level(3, 0, (8,), 23, 22, 8),
+    3: _Level(3, 1, (8,), 24, 23, 20),
+    4: _Level(4, 1, (24, 6), 25, 24, 30),
     5: _Level(6, 1, (24, 6), 27, 24, 50),
     6: _Level(9, 2, (24, 6), 27, 25, 100),
     7: _Level(12, 3, (24, 6), 28, 25, 200),
