@@ -57,7 +57,7 @@ FILTERS = [
     Plan(Kind.X86),
     Plan(Kind.X86_64),
     Plan(Kind.SAMPLES, 2, 0, 0),
-    Plan(Kind.SAMPLES, 2, 6, 1),
+    Plan(Kind.SAMPLES, 2, 10, 1),
     Plan(Kind.SAMPLES, 6, 60, 0),
     Plan(Kind.SAMPLES, 8, 0, 1),
 ]

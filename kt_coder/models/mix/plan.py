@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kt_coder.coder.channel import Channel
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models.mix.byte_code import MAX_DEPTH, PLAIN_DEPTHS
-from kt_coder.models.mix.filters.samples import MAX_CHANNELS, rewrite_samples
+from kt_coder.models.mix.filters.samples import MAX_CHANNELS, MIN_ROW, rewrite_samples
 from kt_coder.models.mix.filters.x86 import rewrite_addresses
 from kt_coder.native.memory import Buffer
 
@@ -68,5 +68,5 @@ def code_plan(channel: Channel, plan: Plan) -> Plan:
 
 
 def suits_samples(element: int, row: int) -> bool:
-    has_rows = row % element == 0 and row >= MIN_ROW_ELEMENTS * element
+    has_rows = row % element == 0 and row >= max(MIN_ROW_ELEMENTS * element, 2 * MIN_ROW)
     return element % 2 == 0 and element <= 2 * MAX_CHANNELS and (has_rows or row == 0)

@@ -54,9 +54,9 @@ def _candidates(data: Buffer) -> list[Plan]:
     if found := len(data) >= periods.MIN_SIZE and periods.find_periods(data):
         element, row = found
         candidates.append(Plan(Kind.RECORDS, element, row or MIN_ROW_ELEMENTS * element))
-        if suits_samples(element, row):
-            origin = _sample_origin(data, element)
-            candidates += [Plan(Kind.SAMPLES, element, each, origin) for each in sorted({0, row})]
+        for each in sorted({0, row}):
+            if suits_samples(element, each):
+                candidates.append(Plan(Kind.SAMPLES, element, each, _sample_origin(data, element)))
     return candidates
 
 
@@ -65,11 +65,15 @@ def _is_wide_text(data: Buffer) -> bool:
     excerpt = _pieces(data, 16, 256, 4)
     for encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
         text = excerpt.decode(encoding, errors="replace")
-        visible = "".join(text.split())
-        faults = sum(not char.isprintable() or char == "\ufffd" for char in visible)
-        if 50 * (len(text) - len(visible)) > len(text) > 100 * faults:
+        blanks = text.count(" ") + text.count("\n")
+        if 50 * blanks > len(text) > 100 * sum(map(_is_never_text, text)):
             return True
     return False
+
+
+def _is_never_text(char: str) -> bool:
+    """By code point, since `isprintable` changes with Python's version of Unicode."""
+    return char < "\t" or "\x0e" <= char < " " or "\ue000" <= char <= "\uf8ff" or char == "\ufffd"
 
 
 def _binary_kind(data: Buffer) -> Kind:
