@@ -85,6 +85,7 @@ def code_chunks(
 
 @inline
 def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start: int) -> None:
+    # The position moves alike in both directions, provided that no payload is ever trimmed.
     gained = coder.position - chunks.code_start < CHUNK - _CHANCE_GAIN
     chunks.fruitless = select(gained, 0, chunks.fruitless + 1)
     chunks.code_start = coder.position

@@ -27,14 +27,14 @@ class Rates(NamedTuple):
     at_first: int = 7000  # extra, early in the block
     by_selector: int = 1800
     when_new: int = 22000  # extra, for a selector's seldom used weights
-    count_limit: int = 12  # the last of `counters.VISITS` that a counter reaches
+    count_limit: int = 12  # the last of `buckets.VISITS` that a counter reaches
 
 
 class Description(NamedTuple):
     contexts: tuple[tuple[Bits, ...], ...]  # each joins one or two sets of bits
     selectors: tuple[Selector, ...]
     match_orders: tuple[int, ...]  # longest first
-    table_bits: int  # the most; small blocks get smaller tables
+    table_bits: int  # lg of the most bytes; small blocks get smaller tables
     match_bits: int
     gate_odds: int  # a match skips the mixer once it is wrong less than one time in this many
     rates: Rates = Rates()

@@ -73,7 +73,7 @@ def new_features(used: Set[int], layout: Layout) -> Features:
 
 @inline
 def observe(features: Features, position: int, byte: int) -> None:
-    """Take in `byte`, which ends at `position`. This runs for every byte, mixed or not."""
+    """Take in `byte`, which ends at `position`. This runs for gated bytes too."""
     values = features.values
     before = values[RECENT]
     values[OLDER] = values[OLDER] << 8 | shift_right(before, 56)

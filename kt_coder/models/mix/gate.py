@@ -23,7 +23,7 @@ _STEP_SIZES = array("i", [(2 << 16) // (2 * count + 3) for count in range(_MAX_C
 
 @struct
 class Gate(Struct):
-    table: I32s  # KT counters: P(right) less a half, over a count
+    table: I32s  # KT-like counters: P(right) less a half, over a count
     slot_shift: int
     step_sizes: I32s
     threshold: int

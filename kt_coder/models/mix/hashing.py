@@ -15,6 +15,6 @@ def hash_pair(first: int, second: int) -> int:
     return shift_right(((mixed ^ shift_right(mixed, 32)) + second) * SCRAMBLE, 32)
 
 
-def table_bits(entries: int, most: int) -> int:
-    """The size of a table for about so many entries, so that small blocks pay for small ones."""
-    return min(max(entries.bit_length(), 8), most)
+def table_bits(size: int, most: int) -> int:
+    """The lg of a table of over `size` bytes, so that small blocks pay for small ones."""
+    return min(max(size.bit_length(), 8), most)

@@ -63,8 +63,9 @@ def match_table_bits(description: Description, size: int) -> int:
 def new_matches(description: Description, size: int) -> Matches:
     each = (Match * len(description.match_orders))()
     for match, order in zip(each, description.match_orders, strict=True):
-        hashed_bytes = order - 1  # the last byte comes too late for the hash
-        match.order, match.roll, match.expected = order, ROLL << -(-64 // hashed_bytes), NO_BYTE
+        # The hash spans 64 / shift bytes: up to all but the last, which comes too late for it.
+        shift = -(-64 // (order - 1))
+        match.order, match.roll, match.expected = order, ROLL << shift, NO_BYTE
     bits = match_table_bits(description, size)
     return Matches(
         count=len(each),

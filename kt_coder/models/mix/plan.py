@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kt_coder.coder.channel import Channel
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models.mix.byte_code import MAX_DEPTH, PLAIN_DEPTHS
-from kt_coder.models.mix.filters.samples import MAX_CHANNELS, MIN_ROW, rewrite_samples
+from kt_coder.models.mix.filters.samples import MAX_CHANNELS, MIN_ROW_SAMPLES, rewrite_samples
 from kt_coder.models.mix.filters.x86 import rewrite_addresses
 from kt_coder.native.memory import Buffer
 
@@ -59,14 +59,15 @@ def code_plan(channel: Channel, plan: Plan) -> Plan:
     if kind in (Kind.RECORDS, Kind.SAMPLES):
         element = channel.code_uniform(plan.element - 1, MAX_ELEMENT) + 1
         row = channel.code_uniform(plan.row, MAX_ROW)
+    if kind == Kind.SAMPLES:
         origin = channel.code_uniform(plan.origin, 2)
-    if kind == Kind.SAMPLES and not suits_samples(element, row):
-        raise CorruptError(f"samples cannot lie {element} bytes apart in rows of {row}")
+        if not suits_samples(element, row):
+            raise CorruptError(f"samples cannot lie {element} bytes apart in rows of {row}")
     if channel.code_uniform(plan.depths != PLAIN_DEPTHS, 2):
         depths = tuple(channel.code_uniform(depth - 1, MAX_DEPTH) + 1 for depth in plan.depths)
     return Plan(kind, element, row, origin, depths)
 
 
 def suits_samples(element: int, row: int) -> bool:
-    has_rows = row % element == 0 and row >= max(MIN_ROW_ELEMENTS * element, 2 * MIN_ROW)
+    has_rows = row % element == 0 and row >= max(MIN_ROW_ELEMENTS * element, 2 * MIN_ROW_SAMPLES)
     return element % 2 == 0 and element <= 2 * MAX_CHANNELS and (has_rows or row == 0)

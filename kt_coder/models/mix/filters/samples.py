@@ -10,7 +10,7 @@ from kt_coder.native.memory import Buffer, F32s, I16s, U8s, zeros
 from kt_coder.native.scalars import select
 
 MAX_CHANNELS = 4
-MIN_ROW = 5  # the taps in the row above reach four samples to the right
+MIN_ROW_SAMPLES = 5  # the taps in the row above reach four samples to the right
 _TAPS = 32
 _MAX_WEIGHT = 8.0
 _RATE = 0.03
