@@ -59,9 +59,9 @@ def address(buffer: Buffer) -> int:
 
 
 def zeros(size: int) -> memoryview:
-    """`size` zero bytes that start on a cache line. Large tables cost only the pages touched."""
+    """`size` zero bytes on cache lines of their own. Large tables cost only the pages touched."""
     if size <= _SMALL_TABLE:
-        return _aligned(bytearray(size + _CACHE_LINE), size, _CACHE_LINE)
+        return _aligned(bytearray(size + 2 * _CACHE_LINE), size, _CACHE_LINE)
     if size < _HUGE_PAGE:
         return memoryview(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
     pages = mmap.mmap(-1, size + _HUGE_PAGE, access=mmap.ACCESS_COPY)
@@ -87,6 +87,11 @@ class Struct(ctypes.Structure):
 
 
 S = TypeVar("S", bound=Struct)
+
+
+def struct_array(cls: type[S], count: int) -> Any:
+    """Zeroed structs on cache lines of their own, so that threads do not contend for them."""
+    return (cls * count).from_buffer(zeros(count * ctypes.sizeof(cls)))
 
 
 def struct(cls: type[S]) -> type[S]:

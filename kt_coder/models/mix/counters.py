@@ -25,7 +25,17 @@ from kt_coder.models.mix.mixer import GROUP, Mixer, add_row, place_of
 from kt_coder.models.mix.nibbles import LANES, NO_NIBBLE, path_of
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import Lanes, lane_numbers, load, mask_bits, multiply_q15, repeat, store
-from kt_coder.native.memory import I16s, I64s, Pointer, Struct, U8s, U32s, struct, zeros
+from kt_coder.native.memory import (
+    I16s,
+    I64s,
+    Pointer,
+    Struct,
+    U8s,
+    U32s,
+    struct,
+    struct_array,
+    zeros,
+)
 from kt_coder.native.scalars import count_ones, prefetch, select
 
 _LINE_BITS = 6
@@ -70,7 +80,7 @@ def counter_table_bits(description: Description, size: int) -> int:
 
 def new_counters(description: Description, size: int) -> Counters:
     count = len(description.contexts)
-    contexts = (Context * count)()
+    contexts = struct_array(Context, count)
     for context, parts in zip(contexts, description.contexts, strict=True):
         context.first, context.first_mask = parts[0]
         context.second, context.second_mask = parts[1] if parts[1:] else Bits(0, 0)

@@ -10,7 +10,7 @@ from kt_coder.models.mix.byte_code import NO_BYTE
 from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.hashing import ROLL, SCRAMBLE, table_bits
 from kt_coder.native.kernel import inline
-from kt_coder.native.memory import Pointer, Struct, U8s, U32s, struct, zeros
+from kt_coder.native.memory import Pointer, Struct, U8s, U32s, struct, struct_array, zeros
 from kt_coder.native.scalars import (
     count_ones,
     load_big_endian,
@@ -61,7 +61,7 @@ def match_table_bits(description: Description, size: int) -> int:
 
 
 def new_matches(description: Description, size: int) -> Matches:
-    each = (Match * len(description.match_orders))()
+    each = struct_array(Match, len(description.match_orders))
     for match, order in zip(each, description.match_orders, strict=True):
         # The hash spans 64 / shift bytes: up to all but the last, which comes too late for it.
         shift = -(-64 // (order - 1))

@@ -26,7 +26,7 @@ from kt_coder.native.lanes import (
     repeat,
     store,
 )
-from kt_coder.native.memory import I16s, I64s, Pointer, Struct, U32s, struct, zeros
+from kt_coder.native.memory import I16s, I64s, Pointer, Struct, U32s, struct, struct_array, zeros
 from kt_coder.native.scalars import select
 
 ROW = 2 * LANES
@@ -70,7 +70,7 @@ class Mixer(Struct):
 
 def new_mixer(description: Description) -> Mixer:
     rows = len(description.contexts) + len(description.match_orders)
-    banks = (Bank * len(description.selectors))()
+    banks = struct_array(Bank, len(description.selectors))
     size = 0
     for index, selector in enumerate(description.selectors):
         bank = banks[index] = _new_bank(selector, size)
