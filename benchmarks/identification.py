@@ -1,13 +1,11 @@
-"""How often and how fast `identify` is right, and how fast the exact-count models code.
+"""How often and how fast `identify` is right.
 
     python benchmarks/identification.py trials
     python benchmarks/identification.py identify FILE...    files of 10 MB or more; needs zpaq
-    python benchmarks/identification.py models FILE...
 
 Times are whole-process CPU time on one thread, with kernels already compiled.
 """
 
-import filecmp
 import random
 import sys
 import tempfile
@@ -17,7 +15,6 @@ from pathlib import Path
 from timing import KTC, command_cost
 
 TRIALS = 100
-MODELS = ["markov:order=1", "markov:order=2", "markov:order=3", "stubborn", "mix"]
 
 
 def trials() -> None:
@@ -60,36 +57,12 @@ def time_identify(files: Sequence[Path], scratch: Path) -> None:
         )
 
 
-def time_models(files: Sequence[Path], scratch: Path) -> None:
-    packed, restored = scratch / "packed", scratch / "restored"
-
-    def round_trip(model: str, path: Path) -> tuple[int, float, float, int]:
-        there = command_cost([KTC, "compress", "-T1", "-m", model], path, packed)
-        back = command_cost([KTC, "decompress", "-T1"], packed, restored)
-        if not filecmp.cmp(path, restored, shallow=False):
-            sys.exit(f"{model} did not restore {path}")
-        peak = max(there.peak_bytes, back.peak_bytes)
-        return packed.stat().st_size, there.cpu_seconds, back.cpu_seconds, peak
-
-    megabytes = sum(path.stat().st_size for path in files) / 1e6
-    print("| model | bytes | compress MB/s | decompress MB/s | peak memory |")
-    for model in MODELS:
-        round_trip(model, Path(__file__))
-        sizes, there, back, peaks = zip(*(round_trip(model, path) for path in files), strict=True)
-        print(
-            f"| `{model}` | {sum(sizes):,} | {megabytes / sum(there):.1f} "
-            f"| {megabytes / sum(back):.1f} | {max(peaks) / 1e6:.0f} MB |",
-            flush=True,
-        )
-
-
 if __name__ == "__main__":
-    jobs = {"identify": time_identify, "models": time_models}
     match sys.argv[1:]:
         case ["trials"]:
             trials()
-        case [job, *names] if job in jobs and names:
+        case ["identify", *names] if names:
             with tempfile.TemporaryDirectory() as folder:
-                jobs[job]([*map(Path, names)], Path(folder))
+                time_identify([*map(Path, names)], Path(folder))
         case _:
             sys.exit(__doc__)
