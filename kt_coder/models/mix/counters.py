@@ -105,11 +105,16 @@ def hash_contexts(counters: Counters, features: I64s) -> None:
     for group in range(0, counters.count, GROUP):
         hashes = load(counters.hashes, group, GROUP)
         for index in range(group, min(group + GROUP, counters.count)):
-            context = counters.contexts[index]
-            first = features[context.first] & context.first_mask
-            second = features[context.second] & context.second_mask
-            hashes = _with_lane(hashes, index - group, hash_pair(first + (index + 1 << 35), second))
+            hashes = _with_lane(hashes, index - group, hash_of(counters, index, features))
         store(counters.hashes, group, hashes)
+
+
+@inline
+def hash_of(counters: Counters, index: int, features: I64s) -> int:
+    context = counters.contexts[index]
+    first = features[context.first] & context.first_mask
+    second = features[context.second] & context.second_mask
+    return hash_pair(first + (index + 1 << 35), second)
 
 
 @inline
@@ -121,11 +126,27 @@ def _with_lane(lanes: Lanes, lane: int, value: int) -> Lanes:
 @inline
 def request_lines(counters: Counters, branch: int) -> None:
     for group in range(0, counters.count, GROUP):
-        hashes = load(counters.hashes, group, GROUP) + branch * SCRAMBLE_32
-        store(counters.lines, group, (hashes >> counters.line_shift) * (2 * LANES))
+        hashes = _at_branch(load(counters.hashes, group, GROUP), branch)
+        store(counters.lines, group, _line_of(counters, hashes))
         store(counters.checks, group, hashes << 8 & CHECK)
     for index in range(counters.count):
         prefetch(counters.table, counters.lines[index])
+
+
+@inline
+def request_line(counters: Counters, context_hash: int, branch: int) -> None:
+    """Fetch one line for a later step, without choosing it."""
+    prefetch(counters.table, _line_of(counters, _at_branch(context_hash, branch) & 0xFFFFFFFF))
+
+
+@inline
+def _at_branch(hashes: Any, branch: int) -> Any:
+    return hashes + branch * SCRAMBLE_32
+
+
+@inline
+def _line_of(counters: Counters, hashes: Any) -> Any:
+    return (hashes >> counters.line_shift) * (2 * LANES)
 
 
 @inline

@@ -4,12 +4,13 @@ Each step waits on memory for its buckets. So the lesson of a step is put off un
 has requested its own, and is learnt during that wait.
 """
 
-from kt_coder.coder.range_coder import RangeCoder, code_bit
-from kt_coder.models.mix.byte_code import ByteCode, child_of, nibble_towards
+from kt_coder.coder.range_coder import DECODE, RangeCoder, code_bit
+from kt_coder.models.mix.byte_code import NO_BYTE, ByteCode, child_of, nibble_towards
 from kt_coder.models.mix.counters import (
     Counters,
     add_context_rows,
     count_nibble,
+    counter_table_bits,
     find_buckets,
     hash_contexts,
     new_counters,
@@ -40,11 +41,13 @@ from kt_coder.models.mix.logistic import stretch
 from kt_coder.models.mix.matches import Matches, follow_matches, new_matches
 from kt_coder.models.mix.mixer import Mixer, add_row, finish_mixing, new_mixer, place_of, train
 from kt_coder.models.mix.nibbles import NO_NIBBLE, PATHS, code_nibble, path_of
+from kt_coder.models.mix.scout import scout_later_steps, scout_next_byte
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import Lanes, multiply_q15
 from kt_coder.native.memory import I16s, Struct, U8s, struct
 from kt_coder.native.scalars import select, shift_right
 
+_CACHED_BITS = 22  # a table this small stays in the CPU's cache, where scouting gains nothing
 _VOTE = 3 << 12  # as a logit, 3
 _REFUTED = 16  # in place of a match's grade, which is never this
 
@@ -60,6 +63,7 @@ class Engine(Struct):
     paths: I16s
     unlearnt: int  # the last step's nibble, or NO_NIBBLE
     random: int
+    scouts: int  # a flag
 
 
 def new_engine(description: Description, code: ByteCode, layout: Layout, size: int) -> Engine:
@@ -72,6 +76,7 @@ def new_engine(description: Description, code: ByteCode, layout: Layout, size: i
         mixer=new_mixer(description),
         paths=PATHS,
         unlearnt=NO_NIBBLE,
+        scouts=counter_table_bits(description, size) > _CACHED_BITS,
     )
 
 
@@ -84,12 +89,19 @@ def code_byte(mode: int, coder: RangeCoder, engine: Engine, data: U8s, position:
         byte = expected
     else:
         set_contexts(engine, data, position, is_gated)
+        request_lines(engine.counters, 0)
+        guess = select(is_gated, NO_BYTE, expected) if mode == DECODE else byte
+        if engine.scouts and guess != NO_BYTE:
+            scout_later_steps(engine.counters, engine.code, guess)
+            scout_next_byte(engine.counters, engine.features, data, position, guess)
         branch = 0
         while branch >= 0:
             predict_step(engine, branch, is_gated)
             nibble = nibble_towards(engine.code, branch, byte)
             engine.unlearnt = code_nibble(mode, coder, engine.mixer.p_one, nibble)
             branch = child_of(engine.code, branch, engine.unlearnt)
+            if branch >= 0:
+                request_lines(engine.counters, branch)
         byte = ~branch
     teach_gate(engine.gate, byte == expected)
     return byte
@@ -119,8 +131,7 @@ def set_contexts(engine: Engine, data: U8s, position: int, is_refuted: bool) -> 
 
 @inline
 def predict_step(engine: Engine, branch: int, is_refuted: bool) -> None:
-    """Set `engine.mixer.p_one` for the nibble at `branch` of the byte code."""
-    request_lines(engine.counters, branch)
+    """Set `engine.mixer.p_one` for the nibble at `branch`, once its lines are requested."""
     _learn_last_step(engine)
     features = engine.features.values
     expected = nibble_towards(engine.code, branch, engine.matches.expected)

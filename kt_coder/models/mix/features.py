@@ -10,7 +10,7 @@ from kt_coder.models.mix.hashing import ROLL
 from kt_coder.models.mix.layout import Layout, look_at_rows, measure_activity, start_rows
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I64s, Struct, U8s, U32s, struct, zeros
-from kt_coder.native.scalars import select, shift_right
+from kt_coder.native.scalars import local_copy, select, shift_right
 
 (
     RECENT,  # the last 8 bytes
@@ -55,6 +55,7 @@ _PAIRS = 1 << 16
 @struct
 class Features(Struct):
     values: I64s
+    imagined: I64s  # see `imagine`
     used: int  # a bit for each feature
     classes: U8s
     followers: U32s  # by the last two bytes, then by the last one
@@ -64,6 +65,7 @@ class Features(Struct):
 def new_features(used: Set[int], layout: Layout) -> Features:
     return Features(
         values=zeros(8 * FEATURE_COUNT),
+        imagined=zeros(8 * FEATURE_COUNT),
         used=sum(1 << feature for feature in used),
         classes=_CLASSES,
         followers=zeros(4 * (_PAIRS + 256) if FOLLOWERS in used else 0),
@@ -101,6 +103,19 @@ def look_up_features(features: Features, data: U8s, position: int) -> None:
         values[ABOVE], values[COLUMN], values[GRID] = look_at_rows(features.layout, data, position)
     if features.used & 1 << ACTIVITY:
         values[ACTIVITY] = measure_activity(features.layout, data, position)
+
+
+@inline
+def imagine(features: Features, data: U8s, position: int, byte: int) -> None:
+    """Set `imagined` to about what `values` would be after `byte`, and change nothing else."""
+    draft = local_copy(features)
+    draft.values = features.imagined
+    for feature in range(FOLLOWERS):  # the rest are looked up afresh
+        draft.values[feature] = features.values[feature]
+    draft.used &= ~(1 << FOLLOWERS)  # their table is shared, and must not learn a guess
+    observe(draft, position, byte)
+    draft.used = features.used
+    look_up_features(draft, data, position)
 
 
 @inline

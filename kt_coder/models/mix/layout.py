@@ -68,7 +68,7 @@ def measure_activity(layout: Layout, data: U8s, position: int) -> int:
     layout.long_average += 16 * left - layout.long_average >> 5
     sizes = _log(around) | _log(layout.long_average) << 8 | _log(left) << 16 | _log(up) << 24
     sizes |= _log(size_at(data, start - 2)) << 32
-    return sizes << 16 | select(position - start, 256 | data[start], 0)
+    return sizes << 16 | select(position - start, 256 | data[position - 1], 0)
 
 
 @inline

@@ -6,6 +6,7 @@ from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.mix.byte_code import BRANCHES, child_of
 from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
+from kt_coder.models.mix.counters import request_lines
 from kt_coder.models.mix.engine import Engine, open_gate, predict_step, set_contexts
 from kt_coder.models.mix.gate import CERTAIN
 from kt_coder.models.mix.nibbles import nibble_probability
@@ -45,6 +46,7 @@ def _predict_byte(engine: Engine, data: U8s, position: int, reach: F64s, row: F6
     set_contexts(engine, data, position, is_gated)
     reach[0] = 1 - by_flag
     for branch in range(BRANCHES):  # a branch is numbered after its parent
+        request_lines(engine.counters, branch)
         predict_step(engine, branch, is_gated)
         for nibble in range(16):
             probability = reach[branch] * nibble_probability(engine.mixer.p_one, nibble)
