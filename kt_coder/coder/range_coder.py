@@ -53,6 +53,15 @@ class RangeCoder(Struct):
 @inline
 def code_bit(mode: int, coder: RangeCoder, p_one: int, bit: int) -> int:
     """Code a bit whose P(1) is `p_one / 2**63`, at least 2**-47 away from 0 and from 1."""
+    bit = split(mode, coder, p_one, bit)
+    if coder.range < MIN_RANGE:
+        move_window(mode, coder)
+    return bit
+
+
+@inline
+def split(mode: int, coder: RangeCoder, p_one: int, bit: int) -> int:
+    """`code_bit`, for a caller that moves the window itself before either part can be empty."""
     width = multiply_high(coder.range << 1, p_one)
     if mode == DECODE:
         bit = select(coder.low < width, 1, 0)
@@ -61,8 +70,6 @@ def code_bit(mode: int, coder: RangeCoder, p_one: int, bit: int) -> int:
         coder.low += select(bit, 0, width)
     coder.range = select(bit, width, coder.range - width)
     account(mode, coder, select(bit, p_one, FULL_RANGE - p_one + 1) / PROBABILITY_ONE)
-    if coder.range < MIN_RANGE:
-        move_window(mode, coder)
     return bit
 
 

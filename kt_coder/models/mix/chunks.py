@@ -68,19 +68,36 @@ def code_chunks(
         if start & CHUNK - 1 == 0:
             _start_chunk(mode, coder, chunks, data, start)
         end = min((start | CHUNK - 1) + 1, stop)
-        if chunks.method != _COPIED:
-            for position in range(start, end):
-                if chunks.method == _PLAIN:
-                    byte = code_uniform(mode, coder, data[position], 256)
-                else:
-                    byte = code_byte(mode, coder, engine, data, position)
-                if mode == DECODE:
-                    data[position] = byte
-                if chunks.method == _MIXED or _is_in_burst(chunks, data, position):
-                    absorb(engine, data, position, byte)
+        if chunks.method == _MIXED:
+            _code_mixed(mode, coder, engine, data, start, end)
+        elif chunks.method == _PLAIN:
+            _code_plain(mode, coder, chunks, data, start, end)
         start = end
     write_back(shared, coder)
     write_back(state, chunks)
+
+
+@inline
+def _code_mixed(
+    mode: int, coder: RangeCoder, engine: Engine, data: U8s, start: int, stop: int
+) -> None:
+    for position in range(start, stop):
+        byte = code_byte(mode, coder, engine, data, position)
+        if mode == DECODE:
+            data[position] = byte
+        absorb(engine, data, position, byte)
+
+
+@inline
+def _code_plain(
+    mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start: int, stop: int
+) -> None:
+    for position in range(start, stop):
+        byte = code_uniform(mode, coder, data[position], 256)
+        if mode == DECODE:
+            data[position] = byte
+        if _is_in_burst(chunks, data, position):
+            absorb(chunks.engine, data, position, byte)
 
 
 @inline

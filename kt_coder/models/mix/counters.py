@@ -163,8 +163,9 @@ def find_buckets(
         state = select(last_nibble == expected, history + 16, history) + is_deep * 32
         store(mixer.places, group, place_of(lane_numbers(state) + group, state))
         known |= mask_bits(history != 0) << group
-    features[KNOWN] = known & (1 << counters.count) - 1
-    features[KNOWN_COUNT] = count_ones(features[KNOWN])
+    if mixer.bank_count:  # only selectors read these
+        features[KNOWN] = known & (1 << counters.count) - 1
+        features[KNOWN_COUNT] = count_ones(features[KNOWN])
 
 
 @inline

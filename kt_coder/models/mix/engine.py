@@ -10,7 +10,6 @@ from kt_coder.models.mix.counters import (
     Counters,
     add_context_rows,
     count_nibble,
-    counter_table_bits,
     find_buckets,
     hash_contexts,
     new_counters,
@@ -47,7 +46,7 @@ from kt_coder.native.lanes import Lanes, multiply_q15
 from kt_coder.native.memory import I16s, Struct, U8s, struct
 from kt_coder.native.scalars import select, shift_right
 
-_CACHED_BITS = 22  # a table this small stays in the CPU's cache, where scouting gains nothing
+_FEW_CONTEXTS = 2  # these keep to the CPU's cache, where scouting gains nothing
 _VOTE = 3 << 12  # as a logit, 3
 _REFUTED = 16  # in place of a match's grade, which is never this
 
@@ -63,7 +62,6 @@ class Engine(Struct):
     paths: I16s
     unlearnt: int  # the last step's nibble, or NO_NIBBLE
     random: int
-    scouts: int  # a flag
 
 
 def new_engine(description: Description, code: ByteCode, layout: Layout, size: int) -> Engine:
@@ -76,7 +74,6 @@ def new_engine(description: Description, code: ByteCode, layout: Layout, size: i
         mixer=new_mixer(description),
         paths=PATHS,
         unlearnt=NO_NIBBLE,
-        scouts=counter_table_bits(description, size) > _CACHED_BITS,
     )
 
 
@@ -91,7 +88,7 @@ def code_byte(mode: int, coder: RangeCoder, engine: Engine, data: U8s, position:
         set_contexts(engine, data, position, is_gated)
         request_lines(engine.counters, 0)
         guess = select(is_gated, NO_BYTE, expected) if mode == DECODE else byte
-        if engine.scouts and guess != NO_BYTE:
+        if engine.counters.count > _FEW_CONTEXTS and guess != NO_BYTE:
             scout_later_steps(engine.counters, engine.code, guess)
             scout_next_byte(engine.counters, engine.features, data, position, guess)
         branch = 0
@@ -135,7 +132,8 @@ def predict_step(engine: Engine, branch: int, is_refuted: bool) -> None:
     _learn_last_step(engine)
     features = engine.features.values
     expected = nibble_towards(engine.code, branch, engine.matches.expected)
-    features[EXPECTED] = expected | select(is_refuted, 0, _sureness(engine.gate.p_right)) << 5
+    if engine.mixer.bank_count:  # only selectors read it
+        features[EXPECTED] = expected | select(is_refuted, 0, _sureness(engine.gate.p_right)) << 5
     find_buckets(engine.counters, engine.mixer, features, expected, min(branch, 1))
     logit = add_context_rows(engine.counters, engine.mixer, engine.paths)
     logit = _add_match_rows(engine, logit, branch, expected, is_refuted)

@@ -6,14 +6,16 @@ so all 15 decisions are predicted at once and the four that happen are picked ou
 
 from array import array
 
-from kt_coder.coder.range_coder import WINDOW_BITS, RangeCoder, code_bit
+from kt_coder.coder.range_coder import DECODE, WINDOW_BITS, RangeCoder, move_window, split
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import Lanes, load
 from kt_coder.native.memory import I16s
-from kt_coder.native.scalars import select
+from kt_coder.native.scalars import select, unlikely
 
 LANES = 16
 NO_NIBBLE = 16
+
+_MIN_RANGE = 1 << 32  # within a nibble; ample for probabilities of 15 bits
 
 
 def _paths() -> "array[int]":
@@ -41,8 +43,12 @@ def code_nibble(mode: int, coder: RangeCoder, p_one: I16s, nibble: int) -> int:
     for place in range(3, -1, -1):
         # Loading both children before the bit is known takes the load off the decoder's chain.
         after_zero, after_one = _for_coder(p_one[2 * node]), _for_coder(p_one[2 * node + 1])
-        bit = code_bit(mode, coder, p, nibble >> place & 1)
-        node, p = 2 * node + bit, select(bit, after_one, after_zero)
+        bit = split(mode, coder, p, nibble >> place & 1)
+        node = 2 * node + bit
+        p = select(bit, after_one, after_zero) if mode == DECODE else _for_coder(p_one[node])
+        if unlikely(coder.range < _MIN_RANGE):
+            move_window(mode, coder)
+    move_window(mode, coder)  # cheaper than a test that the CPU cannot predict
     return node - 16
 
 
