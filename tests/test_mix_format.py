@@ -105,7 +105,7 @@ def test_descriptions_and_table_sizes(page, kind):
         ]
         assert written.orders == real.match_orders
         assert Rates(count_limit=written.count_limit) == real.rates
-        for name in ("table_bits", "match_bits", "gate_odds"):
+        for name in ("table_bits", "bytes_per_lookup", "match_bits", "gate_odds"):
             assert getattr(written, name) == getattr(real, name)
         for size in [0, *(3**power for power in range(19)), 2**30]:
             assert page.index_bits(written, size) == (

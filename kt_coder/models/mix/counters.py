@@ -75,7 +75,8 @@ class Counters(Struct):
 def counter_table_bits(description: Description, size: int) -> int:
     lookups = size * len(description.contexts)
     # Past the size of the CPU's cache, room for every context costs more time than it saves bytes.
-    return table_bits(max(min(32 * lookups, _ROOMY), 4 * lookups), description.table_bits)
+    wanted = max(min(32 * lookups, _ROOMY), description.bytes_per_lookup * lookups)
+    return table_bits(wanted, description.table_bits)
 
 
 def new_counters(description: Description, size: int) -> Counters:

@@ -35,6 +35,7 @@ class Description(NamedTuple):
     selectors: tuple[Selector, ...]
     match_orders: tuple[int, ...]  # longest first
     table_bits: int  # lg of the most bytes; small blocks get smaller tables
+    bytes_per_lookup: int  # that a table needs once it has outgrown the CPU's cache
     match_bits: int
     gate_odds: int  # a match skips the mixer once it is wrong less than one time in this many
     rates: Rates = Rates()

@@ -286,6 +286,7 @@ def describe(kind: Kind, level: int) -> Description:
         selectors=tuple(recipe.selectors[: limits.selectors]),
         match_orders=limits.match_orders,
         table_bits=max(limits.table_bits - recipe.fewer_table_bits, _LEVELS[1].table_bits),
+        bytes_per_lookup=1 if level <= 5 else 4,  # fresh memory is slow beside the fast levels
         match_bits=limits.match_bits,
         gate_odds=limits.gate_odds,
         rates=Rates(count_limit=recipe.count_limit),
