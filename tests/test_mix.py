@@ -37,6 +37,14 @@ def test_each_kind_of_data_is_recognised(name):
     assert plan_of(BLOCK_KINDS[name].make(40_000))[:4] == (Kind[kind], element, row, origin)
 
 
+@pytest.mark.parametrize(("brightness", "tint"), [(150, [30, 0, -30]), (60, [2, 0, -2])])
+def test_bright_and_dull_photographs_are_read_as_rows_of_pixels(brightness, tint):
+    rng = np.random.default_rng(0)
+    light = np.cumsum(rng.normal(0, 2, 200)) + rng.normal(0, 1, (300, 200)).cumsum(axis=0) / 2
+    pixels = brightness + light[..., None] + tint + rng.normal(0, 0.6, (300, 200, 3))
+    assert plan_of(pixels.clip(0, 255).astype(np.uint8).tobytes())[:3] == (Kind.RECORDS, 3, 600)
+
+
 def test_every_kind_has_a_sample():
     assert {sample.plan[0] for sample in BLOCK_KINDS.values()} == set(Kind.__members__)
 

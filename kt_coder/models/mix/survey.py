@@ -6,7 +6,7 @@ Only the encoder runs this, so it can change without touching the format.
 import re
 import string
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from kt_coder.models.mix import periods
 from kt_coder.models.mix.plan import MIN_ROW_ELEMENTS, Kind, Plan, suits_samples
@@ -15,6 +15,7 @@ from kt_coder.native.memory import Buffer
 _SAMPLE_SIZE = 1 << 14
 _TRIAL_SHARE = 256  # a trial covers one part in this many
 _TRIAL_PIECES = 4
+_RGB = 3
 _CONTROLS = bytes(range(32)).translate(None, b"\t\n\r\x0c\x1b")
 _OF_PROSE = f"{string.ascii_letters} ,.\r\n".encode() + bytes(range(128, 256))
 
@@ -45,19 +46,26 @@ def _candidates(data: Buffer) -> list[Plan]:
         if share(b"ACGTNacgtn\n") > 0.9:
             return [Plan(Kind.DNA)]
         is_prose = share(_OF_PROSE) > 0.94 and share(b" ") < 0.22
-        return [Plan(Kind.PROSE if is_prose else Kind.TEXT)]
+        as_text = Plan(Kind.PROSE if is_prose else Kind.TEXT)
+        # A bright image has few control bytes too, but it lacks the blanks.
+        return [as_text] if share(b" \t\n") > 0.03 else [as_text, *_periodic_plans(data)]
     if _is_wide_text(data):
         return [Plan(Kind.WIDE_TEXT)]
     candidates = [Plan(_binary_kind(data))]
     if share(_OF_PROSE[:-128] + string.digits.encode()) > 0.5:
         candidates.append(Plan(Kind.TEXT))
+    return [*candidates, *_periodic_plans(data)]
+
+
+def _periodic_plans(data: Buffer) -> Iterator[Plan]:
     if found := len(data) >= periods.MIN_SIZE and periods.find_periods(data):
         element, row = found
-        candidates.append(Plan(Kind.RECORDS, element, row or MIN_ROW_ELEMENTS * element))
+        yield Plan(Kind.RECORDS, element, row or MIN_ROW_ELEMENTS * element)
+        if element == 1 and row % _RGB == 0 and row >= MIN_ROW_ELEMENTS * _RGB:
+            yield Plan(Kind.RECORDS, _RGB, row)  # in dull colours, the channels look alike
         for each in sorted({0, row}):
             if suits_samples(element, each):
-                candidates.append(Plan(Kind.SAMPLES, element, each, _sample_origin(data, element)))
-    return candidates
+                yield Plan(Kind.SAMPLES, element, each, _sample_origin(data, element))
 
 
 def _is_wide_text(data: Buffer) -> bool:
