@@ -20,8 +20,24 @@ from .request import Request
 from .sources import STDIN, for_each, identity, is_compressed
 from .transfer import Conversion, is_refused, transfer
 
-# The memory that converting a file needs, or None if it is more than one block.
-MemoryNeed = Callable[[IO[bytes]], int | None]
+# A shorter block takes mostly Python's time, so threads would only queue for the GIL.
+WORTH_A_THREAD = 16 << 10
+
+
+class OnlyBlock(NamedTuple):
+    """What a file of one block asks of whoever converts it."""
+
+    size: int  # uncompressed
+    memory: int
+
+
+# None for a file of any other number of blocks.
+BlockFinder = Callable[[IO[bytes]], OnlyBlock | None]
+
+
+class _Plan(NamedTuple):
+    job: Job
+    on_thread: bool
 
 
 class _Converted(NamedTuple):
@@ -34,11 +50,11 @@ class Batch:
     """The files of a request."""
 
     def __init__(
-        self, request: Request, convert: Conversion, memory_need: MemoryNeed, *, compressing: bool
+        self, request: Request, convert: Conversion, only_block: BlockFinder, *, compressing: bool
     ) -> None:
         self._request = request
         self._convert = convert
-        self._memory_need = memory_need
+        self._only_block = only_block
         self._compressing = compressing
         self._ready: _Converted | None = None
 
@@ -60,31 +76,37 @@ class Batch:
 
     def _look_ahead(self, names: Iterable[str], threads: int | None) -> Generator[str, None, None]:
         """Each name, with `_ready` set if its output is. A long file gets every thread."""
-        planned = ((name, self._job(name)) for name in names)
+        planned = ((name, self._plan(name)) for name in names)
         for _, group in itertools.groupby(planned, lambda pair: pair[1] is None):
             run = list(group)
-            jobs = [job for _, job in run if job]
-            if len(jobs) < 2:
+            plans = [plan for _, plan in run if plan]
+            if len(plans) < 2:
                 yield from (name for name, _ in run)
                 continue
+            jobs = [job for job, on_thread in plans if on_thread]
+            size = sum(job.size for job, _ in plans)
             quiet = self._request.quiet or (self._request.to_stdout and os.isatty(1))
             with (
-                ProgressBar(f"{len(jobs):,} files", sum(job.size for job in jobs), quiet) as bar,
+                ProgressBar(f"{len(plans):,} files", size, quiet) as bar,
                 contextlib.closing(run_in_order(jobs, threads, progress=bar.advance)) as results,
             ):
-                for name, _ in run:
-                    self._ready = next(results)
+                for (name, _), (job, on_thread) in zip(run, plans, strict=True):
+                    if on_thread:
+                        self._ready = next(results)
+                    else:
+                        bar.advance(job.size)
                     yield name
                     self._ready = None
 
-    def _job(self, name: str) -> Job | None:
+    def _plan(self, name: str) -> _Plan | None:
         if name == STDIN or not os.path.isfile(name):
             return None
         if is_refused(name, self._request, compressing=self._compressing):
             return None
         with contextlib.suppress(*EXPECTED_ERRORS), open(name, "rb") as source:
-            if (memory := self._memory_need(source)) is not None:
-                return Job(self._convert_in_memory, (name,), os.path.getsize(name), memory)
+            if block := self._only_block(source):
+                job = Job(self._convert_in_memory, (name,), os.path.getsize(name), block.memory)
+                return _Plan(job, on_thread=block.size >= WORTH_A_THREAD)
         return None
 
     def _convert_in_memory(self, name: str, tick: Tick) -> _Converted | None:

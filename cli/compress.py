@@ -10,7 +10,7 @@ from kt_coder.container.limits import memory_needed
 from kt_coder.container.writer import StreamWriter, choose_block_size, choose_model
 
 from . import options
-from .batch import Batch
+from .batch import Batch, OnlyBlock
 from .request import Request
 from .scheduler import workers
 from .sources import known_size
@@ -50,10 +50,11 @@ def compress_files(request: Request) -> None:
             writer.finish()
         return writer.totals
 
-    def memory_need(source: IO[bytes]) -> int | None:
+    def only_block(source: IO[bytes]) -> OnlyBlock | None:
         size = known_size(source)
-        # Files under /proc have content, but a size of 0.
-        return memory_needed(model, size, size) if size and size <= block_size else None
+        if not size or size > block_size:  # files under /proc have content, but a size of 0
+            return None
+        return OnlyBlock(size, memory_needed(model, size, size))
 
     with workers(request.threads, request.scheduler) as (threads, executor):
-        Batch(request, convert, memory_need, compressing=True).run(threads)
+        Batch(request, convert, only_block, compressing=True).run(threads)

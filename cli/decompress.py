@@ -11,7 +11,7 @@ from kt_coder.container.jobs import Progress
 from kt_coder.container.reader import BlockReader, decode_blocks
 
 from . import options
-from .batch import Batch
+from .batch import Batch, OnlyBlock
 from .request import Request
 from .scheduler import workers
 from .sources import known_size
@@ -52,12 +52,14 @@ def decompress_files(request: Request) -> None:
 
             recover_files(request, pool)
         else:
-            Batch(request, convert, _memory_need, compressing=False).run(pool.threads)
+            Batch(request, convert, _only_block, compressing=False).run(pool.threads)
 
 
-def _memory_need(source: IO[bytes]) -> int | None:
+def _only_block(source: IO[bytes]) -> OnlyBlock | None:
     block = BlockReader(source).next_block()
-    return block_memory(block) if block and block.end == known_size(source) else None
+    if not block or block.end != known_size(source):
+        return None
+    return OnlyBlock(block.header.size, block_memory(block))
 
 
 def _pass_through(lead: bytes, source: IO[bytes], sink: IO[bytes]) -> tuple[int, int]:

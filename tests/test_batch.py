@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 from commands import FAST, command_line, fails, listing, posix_only, succeeds, wait_until
-from streams import TEXT, flip, forged_header, stream
+from samples import prose
+from streams import flip, forged_header, stream
 
 import kt_coder
+from kt_coder_cli.batch import WORTH_A_THREAD
+
+TEXT = prose(3 * WORTH_A_THREAD)
 
 
 @pytest.fixture(autouse=True)
@@ -38,11 +42,31 @@ def test_two_files_are_coded_at_once_both_ways():
     assert succeeds("ktzip", "-dc", "-T2", "a.ktc", "b.ktc", prelude=meet) == TEXT + TEXT[::-1]
 
 
+def test_tiny_files_stay_in_the_main_thread_both_ways():
+    write(a=TEXT[:1000], b=TEXT[:2000])
+    note = "print(threading.current_thread().name)"
+    coded = succeeds(
+        "ktzip", *FAST, "-T2", "--rm", "a", "b", prelude=before_each("encode_block", note)
+    )
+    decoded = succeeds(
+        "ktzip", "-d", "-T2", "a.ktc", "b.ktc", prelude=before_each("decode_block", note)
+    )
+    assert coded.split() == decoded.split() == [b"MainThread"] * 2
+
+
+def test_a_tiny_file_does_not_keep_its_neighbours_apart():
+    write(a=TEXT, tiny=b"tiny", b=TEXT[::-1])
+    meet = before_each("encode_block", "b'tiny' in a or both.wait()")
+    succeeds("ktzip", *FAST, "-T2", "--rm", "a", "tiny", "b", prelude=meet)
+    assert listing() == ["a.ktc", "b.ktc", "tiny.ktc"]
+
+
 def test_order_and_bytes_do_not_depend_on_threads():
-    files = {f"f{n}": TEXT[n : n + size] for n, size in enumerate([9, 1024, 1025, 0, 5, 700, 3])}
+    sizes = [9, 32768, 32769, 0, 20_000, 5, 17_000, 700, 3]
+    files = {f"f{n}": TEXT[n : n + size] for n, size in enumerate(sizes)}
     write(**files)
-    joined = succeeds("ktzip", *FAST, "-B1K", "-c", "-T3", *files)
-    assert joined == succeeds("ktzip", *FAST, "-B1K", "-c", "-T1", *files)
+    joined = succeeds("ktzip", *FAST, "-B32K", "-c", "-T3", *files)
+    assert joined == succeeds("ktzip", *FAST, "-B32K", "-c", "-T1", *files)
     assert kt_coder.decompress(joined) == b"".join(files.values())
 
 
