@@ -16,7 +16,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timing import KTC, KTZIP, call_seconds, command_cost
+from timing import KTC, KTZIP, call_seconds, command_cost, command_seconds
 
 import kt_coder
 
@@ -45,16 +45,12 @@ WAYS = {
 }
 
 
-def least_seconds(command, repeats=10):
-    return min(command_cost(command).cpu_seconds for _ in range(repeats))
-
-
 def startup(text, folder):
     (folder / "kB").write_bytes(text[:1000])
-    numba = least_seconds([sys.executable, "-c", "import numba"])
+    numba = command_seconds([sys.executable, "-c", "import numba"])
     print(f"import numba: {1000 * numba:.0f} ms")
     for arguments in (["compress", "-f", folder / "kB"], ["--help"]):
-        seconds = least_seconds([KTC, *arguments])
+        seconds = command_seconds([KTC, *arguments])
         print(f"ktc {arguments[0]}: {1000 * seconds:.0f} ms, {seconds / numba:.2f} of that")
 
 

@@ -15,7 +15,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
-from timing import KTC, KTZIP, call_seconds, command_cost
+from timing import KTC, KTZIP, call_seconds, command_seconds
 
 import kt_coder
 from kt_coder import models
@@ -66,7 +66,7 @@ def time_command(line, data):
         Path("data.ktc").write_bytes(kt_coder.compress(data))
         Path("digits").write_bytes((bits_of(data) + ord("0")).tobytes())
         command = [{"ktc": KTC, "ktzip": KTZIP}[program], *arguments]
-        return min(command_cost(command).cpu_seconds for _ in range(2))
+        return command_seconds(command, repeats=2)
 
 
 def in_pieces(function, data):

@@ -32,6 +32,11 @@ def command_cost(
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
+def command_seconds(command: Sequence[str | Path], repeats: int = 10) -> float:
+    """The least CPU time of several runs."""
+    return min(command_cost(command).cpu_seconds for _ in range(repeats))
+
+
 def call_seconds(function: Callable[[], object], repeats: int = 5) -> float:
     """The least CPU time of several calls, which leaves out compiling and most noise."""
     times = []
