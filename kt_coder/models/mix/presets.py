@@ -256,20 +256,21 @@ class _Level(NamedTuple):
     selectors: int
     match_orders: tuple[int, ...]
     table_bits: int
+    bytes_per_lookup: int  # fresh memory is slow beside the fast levels
     match_bits: int
     gate_odds: int
 
 
 _LEVELS = {
-    1: _Level(2, 0, (8,), 22, 21, 3),
-    2: _Level(3, 0, (8,), 23, 22, 8),
-    3: _Level(3, 1, (8,), 24, 23, 20),
-    4: _Level(4, 1, (24, 6), 25, 24, 30),
-    5: _Level(6, 1, (24, 6), 27, 24, 50),
-    6: _Level(9, 2, (24, 6), 27, 25, 100),
-    7: _Level(12, 3, (24, 6), 28, 25, 200),
-    8: _Level(16, 4, (32, 12, 5), 28, 26, 500),
-    9: _Level(24, 6, (32, 12, 5), 29, 27, 2000),
+    1: _Level(2, 0, (8,), 22, 1, 21, 3),
+    2: _Level(3, 0, (8,), 23, 1, 22, 8),
+    3: _Level(3, 1, (8,), 24, 1, 23, 20),
+    4: _Level(4, 1, (24, 6), 25, 1, 24, 30),
+    5: _Level(6, 1, (24, 6), 27, 1, 24, 50),
+    6: _Level(9, 2, (24, 6), 27, 4, 25, 100),
+    7: _Level(12, 3, (24, 6), 28, 4, 25, 200),
+    8: _Level(16, 4, (32, 12, 5), 28, 4, 26, 500),
+    9: _Level(24, 6, (32, 12, 5), 29, 4, 27, 2000),
 }
 
 
@@ -286,7 +287,7 @@ def describe(kind: Kind, level: int) -> Description:
         selectors=tuple(recipe.selectors[: limits.selectors]),
         match_orders=limits.match_orders,
         table_bits=max(limits.table_bits - recipe.fewer_table_bits, _LEVELS[1].table_bits),
-        bytes_per_lookup=1 if level <= 5 else 4,  # fresh memory is slow beside the fast levels
+        bytes_per_lookup=limits.bytes_per_lookup,
         match_bits=limits.match_bits,
         gate_odds=limits.gate_odds,
         rates=Rates(count_limit=recipe.count_limit),
