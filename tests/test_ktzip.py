@@ -14,6 +14,7 @@ from samples import noise
 from streams import TEXT, flip, stream
 
 import kt_coder
+from kt_coder_cli.batch import WORTH_A_THREAD
 
 pytestmark = posix_only
 
@@ -142,9 +143,11 @@ def test_progress_shows_on_a_terminal_also_in_a_pipe(terminal):
     succeeds("ktzip", *FAST, **options)
 
 
-def test_messages_do_not_land_on_the_progress_bar(terminal):
+@pytest.mark.parametrize("size", [WORTH_A_THREAD - 1, WORTH_A_THREAD])
+def test_messages_do_not_land_on_the_progress_bar(terminal, size):
     descriptor, screen = terminal
-    Path("b").write_bytes(TEXT)
+    for name in "ab":
+        Path(name).write_bytes(bytes(size))
     prelude = "from kt_coder_cli import progress; progress._DELAY_SECONDS = 0"
     options = {"prelude": prelude, "env": os.environ | {"TERM": "xterm"}, "stderr": descriptor}
     run("ktzip", *FAST, "-v", "-T2", "a", "b", **options)
