@@ -106,7 +106,8 @@ class Batch:
         with contextlib.suppress(*EXPECTED_ERRORS), open(name, "rb") as source:
             if block := self._only_block(source):
                 job = Job(self._convert_in_memory, (name,), os.path.getsize(name), block.memory)
-                return _Plan(job, on_thread=block.size >= WORTH_A_THREAD)
+                is_remote = bool(self._request.scheduler)  # then a thread mostly waits
+                return _Plan(job, on_thread=is_remote or block.size >= WORTH_A_THREAD)
         return None
 
     def _convert_in_memory(self, name: str, tick: Tick) -> _Converted | None:

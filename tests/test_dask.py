@@ -38,6 +38,19 @@ def test_the_same_bytes_and_errors_as_a_local_run(client):
     assert message.startswith("ktc: stdin: damaged block at byte 0")
 
 
+def test_tiny_files_wait_for_the_cluster_side_by_side(client):
+    for name in "ab":
+        Path(name).write_bytes(b"tiny")
+    meet = (
+        "import threading; from kt_coder.container.writer import StreamWriter\n"
+        "both, finish = threading.Barrier(2, timeout=20), StreamWriter.finish\n"
+        "StreamWriter.finish = lambda writer: (both.wait(), finish(writer))[1]"
+    )
+    remote = ("--scheduler", client.scheduler.address)
+    packed = succeeds("ktzip", *FAST, "-T2", "-c", *remote, "a", "b", prelude=meet)
+    assert kt_coder.decompress(packed) == b"tinytiny"
+
+
 def test_killing_a_worker_midway_loses_nothing(client):
     def busy_worker():
         states = client.run(lambda dask_worker: (os.getpid(), dask_worker.state.executing_count))
