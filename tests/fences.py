@@ -6,7 +6,7 @@ are made that way. Any other buffer gets a fenced twin, which is copied to and f
 
 import ctypes
 import mmap
-import sys
+import weakref
 from collections import defaultdict
 
 from kt_coder.native import kernel, memory
@@ -16,7 +16,7 @@ _POOLED_PAGES = 128  # larger regions are quicker to map afresh than to clear
 _GUARD_BYTE = b"\xa5"
 
 _libc = ctypes.CDLL(None)
-_real_address, _real_call = memory.address, kernel.Kernel.__call__
+_real_address, _real_owning, _real_call = memory.address, memory._owning, kernel.Kernel.__call__
 
 
 class _Region(mmap.mmap):
@@ -35,27 +35,34 @@ class Fences:
     def __init__(self):
         self.against_end = True
         self._free = defaultdict(list)
-        self._used = []
-        self._twins, self._kept = {}, {}
+        self._used, self._released = [], []
+        self._twins = {}
         memory.zeros = lambda size: self._allocate(size, alignment=64)
         memory.address = kernel.address = self._address
+        memory._owning = self._owning
         kernel.Kernel.__call__ = lambda *arguments: self._call(arguments)
 
     def recycle(self):
         """End a case: check its regions, and take back those that are no longer in use."""
-        # A buffer that outlives its case is a cached, constant table: its twin stays as it is.
-        # Two references are our own and the argument of getrefcount.
-        self._kept |= {
-            key: pair for key, pair in self._twins.items() if sys.getrefcount(pair[0]) > 2
-        }
         self._twins.clear()
         while self._used:
             region = self._used.pop()
             assert not region[region.slack].strip(_GUARD_BYTE), "a kernel wrote past a table"
-            if sys.getrefcount(region) == 2 and region.pages <= _POOLED_PAGES:
+        while self._released:
+            region = self._released.pop()
+            if region.pages <= _POOLED_PAGES:
                 self._free[region.pages].append(region)
-        if len(self._kept) > 2000:
-            self._kept = {k: pair for k, pair in self._kept.items() if sys.getrefcount(pair[0]) > 2}
+
+    def _owning(self, name, field, pointer):
+        """A struct keeps the twin that it points at, since a cached one outlives its case."""
+        real = _real_owning(name, field, pointer)
+
+        def assign(struct, value):
+            real.fset(struct, value)
+            if pointer:
+                vars(struct)[f"twin of {name}"] = self._twins.get(id(memoryview(value).obj))
+
+        return property(real.fget, assign)
 
     def _allocate(self, size, alignment):
         padded = size + -size % alignment
@@ -69,14 +76,18 @@ class Fences:
         region.slack = slice(start + size, start + padded)
         region[region.slack] = _GUARD_BYTE * (padded - size)
         self._used.append(region)
-        return memoryview(region)[start : start + size]
+        # Every view of the region holds the lease, so it ends when the last of them goes.
+        lease = (ctypes.c_uint8 * len(region)).from_buffer(region)
+        lease.is_fenced = True
+        weakref.finalize(lease, self._released.append, region)
+        return memoryview(lease).cast("B")[start : start + size]
 
     def _address(self, buffer):
         owner = memoryview(buffer).obj
-        if isinstance(owner, _Region):
+        if hasattr(owner, "is_fenced"):
             return _real_address(buffer)
         size = memoryview(owner).nbytes
-        pair = self._twins.get(id(owner)) or self._kept.get(id(owner))
+        pair = self._twins.get(id(owner))
         if pair is None or len(pair[1]) != size:
             pair = (owner, self._allocate(size, alignment=1))
             pair[1][:] = memoryview(owner).tobytes()
