@@ -7,6 +7,7 @@ from pathlib import Path
 
 import golden_cases as golden
 import pytest
+from faulty_cases import FAULTS
 from samples import every_model
 
 import kt_coder
@@ -17,6 +18,13 @@ CASES = golden.file_cases()
 @pytest.mark.parametrize("name", CASES)
 def test_files_decode(name):
     assert kt_coder.decompress((golden.FOLDER / f"{name}.ktc").read_bytes()) == CASES[name].data
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_faulty_file_gets_its_own_error(name):
+    with pytest.raises(kt_coder.KTError, match=FAULTS[name].message) as caught:
+        kt_coder.decompress((golden.FOLDER / f"{name}.ktc").read_bytes())
+    assert caught.type is FAULTS[name].error
 
 
 @pytest.mark.parametrize("name", ["framed", "raw"])
