@@ -1,25 +1,25 @@
 """Time the models on bits, modelling included, beside constriction's range coder.
 
-    pip install constriction
-    python benchmarks/binary_models.py
+    python benchmarks/binary_models.py PEER_PYTHON
+
+PEER_PYTHON is an interpreter that has constriction; see peer.py.
 
 constriction gets its fastest options and ready-made probabilities: KT's, one for each bit, in
 whichever of its two forms is faster. It is also timed on one fixed coin, which learns nothing.
 """
 
+import argparse
 import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import constriction
 import numpy as np
+from peer import Peer
 from timing import KTC, call_seconds, command_cost
 
 from kt_coder.models import KT, NML, XieBarron
 from kt_coder.models.base import Model
-
-queue, models = constriction.stream.queue, constriction.stream.model
 
 LENGTH = 20_000_000
 COPIES = 10  # of those bits in the file that the commands get
@@ -44,33 +44,25 @@ def command_speeds(model: Model, bits: Any) -> Any:
     return COPIES * LENGTH / 1e6 / np.array([compress.cpu_seconds, decompress.cpu_seconds])
 
 
-def peer_speeds(bits: Any, model: Any, *parameters: Any) -> Any:
-    def encode() -> Any:
-        encoder = queue.RangeEncoder()
-        encoder.encode(bits, model, *parameters)
-        return encoder.get_compressed()
-
-    def decode() -> Any:
-        return queue.RangeDecoder(code).decode(model, *(parameters or [LENGTH]))
-
-    code = encode()
-    assert np.array_equal(decode(), bits)
-    return LENGTH / 1e6 / np.array([call_seconds(encode, 3), call_seconds(decode, 3)])
+def peer_speeds(peer: Peer, job: str, bits: Any, parameter: Any) -> Any:
+    peer.load(job, bits, parameter)
+    rounds = [[peer.seconds("encode"), peer.seconds("decode")] for _ in range(3)]
+    return LENGTH / 1e6 / np.min(rounds, axis=0)
 
 
 def pair(values: Any, digits: int) -> str:
     return f"{values[0]:>12.{digits}f} /{values[1]:5.{digits}f}"
 
 
-def main() -> None:
+def compare(peer: Peer) -> None:
     for coin in (0.5, 0.05):
         bits = (np.random.default_rng(0).random(LENGTH) < coin).astype(np.int32)
         p_one = ((bits.cumsum() - bits + 0.5) / np.arange(1, LENGTH + 1)).astype(np.float32)
         each = np.maximum(
-            peer_speeds(bits, models.Bernoulli(perfect=False), p_one),
-            peer_speeds(bits, models.Categorical(perfect=False), np.stack([1 - p_one, p_one], 1)),
+            peer_speeds(peer, "coin_each", bits, p_one),
+            peer_speeds(peer, "row_each", bits, np.stack([1 - p_one, p_one], 1)),
         )
-        fixed = peer_speeds(bits, models.Bernoulli(coin, perfect=False))
+        fixed = peer_speeds(peer, "one_coin", bits, coin)
         print(f"\nP(1) = {coin}; encode / decode")
         print(f"{'':34}{'Mbit/s':>19}{'x a probability each':>22}{'x one fixed coin':>19}")
         print(f"{'constriction, a probability each':34}{pair(each, 0)}")
@@ -82,4 +74,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer_python")
+    with Peer(parser.parse_args().peer_python) as constriction:
+        compare(constriction)

@@ -1,26 +1,23 @@
 """Time Encoder and Decoder beside constriction's range coder with its fastest options.
 
-    pip install constriction
-    python benchmarks/library.py [main] [alphabets] [float64] [steps]
+    python benchmarks/library.py PEER_PYTHON [main] [alphabets] [float64] [steps]
+
+PEER_PYTHON is an interpreter that has constriction; see peer.py.
 
 Both sides go through their public API, from arrays to a finished stream and back; ours has its
 input checks and its frame on. Every round trip is checked.
 """
 
+import argparse
 import statistics
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import constriction
 import numpy as np
+from peer import Peer
 from timing import call_seconds
 
 from kt_coder import Decoder, Encoder
-
-RangeEncoder = constriction.stream.queue.RangeEncoder
-RangeDecoder = constriction.stream.queue.RangeDecoder
-models = constriction.stream.model
 
 ROUNDS = 7
 rng = np.random.default_rng(0)
@@ -31,8 +28,8 @@ class Job(NamedTuple):
     symbols: Any
     encode: Callable[[Encoder], Any]
     decode: Callable[[Decoder], Any]
-    peer_encode: Callable[[Any], Any]
-    peer_decode: Callable[[Any], Any]
+    peer_job: str  # in constriction_jobs.py
+    peer_parameters: tuple[Any, ...]
     messages: int = 1  # how many times to code the symbols, each time as a stream of its own
 
 
@@ -50,14 +47,13 @@ def draw(rows: Any) -> Any:
 def bits(dtype: Any) -> Job:
     p_one = rng.uniform(0.01, 0.99, 10**7).astype(dtype)
     symbols = (rng.random(len(p_one)) < p_one).astype(np.int32)
-    rows, family = np.stack([1 - p_one, p_one], axis=1), models.Categorical(perfect=False)
     return Job(
         f"10^7 bits, a {dtype.__name__} each",
         symbols,
         lambda encoder: encoder.encode_bits(symbols, p_one),
         lambda decoder: decoder.decode_bits(p_one),
-        lambda encoder: encoder.encode(symbols, family, rows),
-        lambda decoder: decoder.decode(family, rows),
+        "row_each",
+        (np.stack([1 - p_one, p_one], axis=1),),
     )
 
 
@@ -70,59 +66,53 @@ def one_table(alphabet: int, dtype: Any, count: int = 10**7, messages: int = 1) 
         symbols,
         lambda encoder: encoder.encode(symbols, table),
         lambda decoder: decoder.decode(table, count),
-        lambda encoder: encoder.encode(symbols, models.Categorical(table, perfect=False)),
-        lambda decoder: decoder.decode(models.Categorical(table, perfect=False), count),
+        "one_table",
+        (table,),
         messages,
     )
 
 
 def row_each(alphabet: int, dtype: Any) -> Job:
     rows = weights(min(25_600_000 // alphabet, 10**6), alphabet, dtype)
-    symbols, family = draw(rows), models.Categorical(perfect=False)
+    symbols = draw(rows)
     return Job(
         f"{len(rows):,} symbols, a {dtype.__name__} row of {alphabet:,} each",
         symbols,
         lambda encoder: encoder.encode(symbols, rows),
         lambda decoder: decoder.decode(rows),
-        lambda encoder: encoder.encode(symbols, family, rows),
-        lambda decoder: decoder.decode(family, rows),
+        "row_each",
+        (rows,),
     )
 
 
 def call_each(alphabet: int, dtype: Any, calls: int = 500) -> Job:
     rows = weights(calls, alphabet, dtype)
     symbols = draw(rows).tolist()
-
-    def model(row: Any) -> Any:
-        return models.Categorical(row, lazy=True, perfect=False)
-
     return Job(
         f"{calls:,} calls, a {dtype.__name__} row of {alphabet:,} each",
         symbols,
         lambda encoder: [encoder.encode(s, row) for s, row in zip(symbols, rows, strict=True)],
         lambda decoder: [decoder.decode(row) for row in rows],
-        lambda coder: [coder.encode(s, model(row)) for s, row in zip(symbols, rows, strict=True)],
-        lambda decoder: [decoder.decode(model(row)) for row in rows],
+        "call_each",
+        (rows,),
     )
 
 
 def gaussians(dtype: Any) -> Job:
     mean, std = rng.uniform(-50, 50, 10**6).astype(dtype), rng.uniform(0.5, 20, 10**6).astype(dtype)
     symbols = rng.normal(mean, std).round().astype(np.int32)
-    family = models.QuantizedGaussian(-200, 200)
     return Job(
         f"10^6 Gaussians, {dtype.__name__}",
         symbols,
         lambda encoder: encoder.encode_gaussian(symbols, mean, std),
         lambda decoder: decoder.decode_gaussian(mean, std),
-        lambda encoder: encoder.encode(symbols, family, mean, std),
-        lambda decoder: decoder.decode(family, mean, std),
+        "gaussians",
+        (mean, std),
     )
 
 
 def python_kt() -> Job:
     symbols = (rng.random(10**5) < 0.3).astype(int).tolist()
-    bernoulli = models.Bernoulli
 
     def encode(encoder: Encoder) -> None:
         ones = 0
@@ -137,22 +127,7 @@ def python_kt() -> Job:
             ones += bit
         return decoded
 
-    def peer_encode(encoder: Any) -> None:
-        ones = 0
-        for seen, bit in enumerate(symbols):
-            encoder.encode(bit, bernoulli((ones + 0.5) / (seen + 1), perfect=False))
-            ones += bit
-
-    def peer_decode(decoder: Any) -> list[int]:
-        ones, decoded = 0, []
-        for seen in range(len(symbols)):
-            p_one = (ones + 0.5) / (seen + 1)
-            decoded.append(bit := decoder.decode(bernoulli(p_one, perfect=False)))
-            ones += bit
-        return decoded
-
-    name = "one Python call a bit, KT in Python"
-    return Job(name, symbols, encode, decode, peer_encode, peer_decode)
+    return Job("one Python call a bit, KT in Python", symbols, encode, decode, "python_kt", ())
 
 
 def five_jobs(dtype: Any) -> Iterator[Job]:
@@ -183,7 +158,7 @@ SUITES = {
 }
 
 
-def compare(job: Job) -> list[float]:
+def compare(job: Job, peer: Peer) -> list[float]:
     """Print the job's row, and return our speed over the peer's in each direction."""
 
     def encode() -> tuple[Encoder, bytes]:
@@ -191,28 +166,29 @@ def compare(job: Job) -> list[float]:
         job.encode(encoder)
         return encoder, encoder.finish()
 
-    def peer_encode() -> Any:
-        encoder = RangeEncoder()
-        job.peer_encode(encoder)
-        return encoder.get_compressed()
+    def decode() -> Any:
+        return job.decode(Decoder(blob))
 
-    (encoder, blob), words = encode(), peer_encode()
-    runs = [
-        encode,
-        peer_encode,
-        lambda: job.decode(Decoder(blob)),
-        lambda: job.peer_decode(RangeDecoder(words)),
-    ]
-    assert all(np.array_equal(decode(), job.symbols) for decode in runs[2:])
+    encoder, blob = encode()
+    assert np.array_equal(decode(), job.symbols)
+    peer_bits = peer.load(job.peer_job, job.symbols, *job.peer_parameters)
     # Taking turns keeps a busy spell on the machine from landing on one side alone.
-    rounds = [[_seconds(run, job.messages) for run in runs] for _ in range(ROUNDS)]
+    rounds = [
+        [
+            _seconds(encode, job.messages),
+            peer.seconds("encode", job.messages),
+            _seconds(decode, job.messages),
+            peer.seconds("decode", job.messages),
+        ]
+        for _ in range(ROUNDS)
+    ]
     speeds = len(job.symbols) / np.min(rounds, axis=0) / 1e6
     ratios = list(speeds[::2] / speeds[1::2])
     ideal = encoder.log_loss_bits
     print(
         f"| {job.name} | {speeds[0]:.3g} / {speeds[2]:.3g} | {speeds[1]:.3g} / {speeds[3]:.3g} "
         f"| {ratios[0]:.1f} / {ratios[1]:.1f} "
-        f"| {8 * -(-encoder.coded_bits // 8) - ideal:.0f} | {32 * len(words) - ideal:,.0f} |",
+        f"| {8 * -(-encoder.coded_bits // 8) - ideal:.0f} | {peer_bits - ideal:,.0f} |",
         flush=True,
     )
     return ratios
@@ -222,14 +198,23 @@ def _seconds(run: Callable[[], Any], messages: int) -> float:
     return call_seconds(lambda: [run() for _ in range(messages)], repeats=1) / messages
 
 
+def run_suite(suite: str, peer: Peer) -> None:
+    print(f"\n{suite}: million symbols a second, encode / decode; bits over ideal, raw\n")
+    print("| job | kt-coder | constriction | ratio | our bits | its bits |")
+    print("|---|--:|--:|--:|--:|--:|")
+    encoding, decoding = zip(*(compare(job, peer) for job in SUITES[suite]()), strict=True)
+    means = statistics.geometric_mean(encoding), statistics.geometric_mean(decoding)
+    print(f"| geometric mean | | | {means[0]:.1f} / {means[1]:.1f} | | |")
+
+
 def main() -> None:
-    for suite in sys.argv[1:] or SUITES:
-        print(f"\n{suite}: million symbols a second, encode / decode; bits over ideal, raw\n")
-        print("| job | kt-coder | constriction | ratio | our bits | its bits |")
-        print("|---|--:|--:|--:|--:|--:|")
-        encoding, decoding = zip(*map(compare, SUITES[suite]()), strict=True)
-        means = statistics.geometric_mean(encoding), statistics.geometric_mean(decoding)
-        print(f"| geometric mean | | | {means[0]:.1f} / {means[1]:.1f} | | |")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer_python")
+    parser.add_argument("suites", nargs="*", choices=SUITES)
+    arguments = parser.parse_args()
+    with Peer(arguments.peer_python) as peer:
+        for suite in arguments.suites or SUITES:
+            run_suite(suite, peer)
 
 
 if __name__ == "__main__":
