@@ -9,6 +9,8 @@ import gzip
 import json
 import lzma
 import tempfile
+from compression import zstd
+from functools import partial
 from pathlib import Path
 
 from timing import KTC, call_seconds, command_cost
@@ -36,14 +38,15 @@ def compare_with_compress(files: list[Path]) -> None:
     peers = sum(map(peer_seconds, files))
     print(f"{len(files)} files, {sum(file.stat().st_size for file in files):,} bytes; CPU seconds")
     print(f"  ktc compress             {compress:8.2f}")
-    print(f"  gzip -9, bzip2 -9, xz -6 {peers:8.2f}")
+    print(f"  gzip, bzip2, xz and zstd {peers:8.2f}")
     print(f"  ktc redundancy           {measure:8.2f}")
     print(f"  less the peers, that is {(measure - peers) / compress:.2f} x ktc compress")
 
 
 def peer_seconds(file: Path) -> float:
     data = file.read_bytes()
-    return call_seconds(lambda: [peer.compress(data) for peer in (gzip, bz2, lzma)], repeats=1)
+    peers = gzip.compress, bz2.compress, lzma.compress, partial(zstd.compress, level=19)
+    return call_seconds(lambda: [compress(data) for compress in peers], repeats=1)
 
 
 def scale(files: list[Path], size: int, scratch: Path) -> None:

@@ -32,7 +32,7 @@ class OnlyBlock(NamedTuple):
 
 
 # None for a file of any other number of blocks.
-BlockFinder = Callable[[IO[bytes]], OnlyBlock | None]
+type BlockFinder = Callable[[IO[bytes]], OnlyBlock | None]
 
 
 class _Plan(NamedTuple):
@@ -74,7 +74,7 @@ class Batch:
     def _takes(self, name: str) -> bool:
         return is_compressed(name) != self._compressing
 
-    def _look_ahead(self, names: Iterable[str], threads: int | None) -> Generator[str, None, None]:
+    def _look_ahead(self, names: Iterable[str], threads: int | None) -> Generator[str]:
         """Each name, with `_ready` set if its output is. A long file gets every thread."""
         planned = ((name, self._plan(name)) for name in names)
         for _, group in itertools.groupby(planned, lambda pair: pair[1] is None):

@@ -4,6 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+lazy import numpy as np
+
+lazy from kt_coder.analysis import corpora
+lazy from kt_coder.analysis.corpora import CORPORA, corpus_folder, missing_files
+lazy from kt_coder.analysis.corpus_hashes import SHA256
+lazy from kt_coder.analysis.sources import parse_source
+lazy from kt_coder.models.base import BITS
 
 from .analysis_options import check_folder
 from .destination import open_destination, through_link
@@ -31,9 +38,6 @@ def corpus() -> None:
 @format_option("json")
 def list_corpora(output_format: str) -> None:
     """Name the public corpora, and say which have been fetched."""
-    from kt_coder.analysis.corpora import CORPORA, corpus_folder, missing_files
-    from kt_coder.analysis.corpus_hashes import SHA256
-
     records = [
         {
             "name": name,
@@ -70,8 +74,6 @@ def fetch(name: str, url: str | None) -> None:
 
 def fetched(name: str, url: str | None = None) -> Path:
     """The folder of a corpus, downloaded first if it has to be."""
-    from kt_coder.analysis import corpora
-
     if not corpora.missing_files(name):
         return corpora.corpus_folder(name)
     tell(f"Fetching {name} from {url or corpora.CORPORA[name].url}")
@@ -116,11 +118,6 @@ def generate(
     Example:
       ktc corpus generate coin:p=0.25 -n 80000 -o coin.bin
     """
-    import numpy as np
-
-    from kt_coder.analysis.sources import parse_source
-    from kt_coder.models.base import BITS
-
     sampler = parse_source(source)
     binary = sampler.alphabet == BITS
     if digits and not binary:

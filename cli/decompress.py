@@ -15,6 +15,7 @@ from .batch import Batch, OnlyBlock
 from .request import Request
 from .scheduler import workers
 from .sources import known_size
+lazy from .recover import recover_files
 
 
 @click.command()
@@ -48,8 +49,6 @@ def decompress_files(request: Request) -> None:
 
     with workers(request.threads, request.scheduler) as pool:
         if request.recover:
-            from .recover import recover_files
-
             recover_files(request, pool)
         else:
             Batch(request, convert, _only_block, compressing=False).run(pool.threads)

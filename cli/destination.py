@@ -123,7 +123,7 @@ def _set_attributes(file: int | str, source: os.stat_result | None) -> None:
 def _change_owner(file: int | str, user: int, group: int) -> bool:
     try:
         os.chown(file, user, group)
-    except (AttributeError, OSError):  # Windows has no chown
+    except AttributeError, OSError:  # Windows has no chown
         return False
     return True
 

@@ -2,11 +2,15 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from kt_coder.errors import KTError
+lazy from kt_coder.analysis.identification import Identification, search
+lazy from kt_coder.analysis.identification.plot import identification_figure
+lazy from kt_coder.analysis.identification.words import describe
+lazy from kt_coder.analysis.symbols import SymbolError
+lazy from kt_coder.models.stubborn.race import Chain
 
 from .analysis_options import force_option, plot_option, symbols_option
 from .options import format_option, quiet_option
@@ -14,9 +18,6 @@ from .output import print_json, print_paragraph, print_table
 from .progress import ProgressBar
 from .reports import check_reports, write_plot
 from .sources import STDIN, label, standard_input
-
-if TYPE_CHECKING:
-    from kt_coder.analysis.identification import Identification
 
 SHOWN_SWITCHES = 10
 CONTEXTS_IN_LINE = 4
@@ -45,9 +46,6 @@ def identify(
       ktc identify tosses.txt --symbols digits --plot tosses.png
       ktc corpus generate pattern | ktc identify -
     """
-    from kt_coder.analysis.identification import search
-    from kt_coder.analysis.symbols import SymbolError
-
     name = label(file)
     with nullcontext(standard_input()) if file == STDIN else open(file, "rb") as source:
         check_reports([plot], [source], force)
@@ -60,8 +58,6 @@ def identify(
     except SymbolError as error:
         raise KTError(f"{name}: {error}") from None
     if plot:  # first, since a closed pipe ends the printing
-        from kt_coder.analysis.identification.plot import identification_figure
-
         write_plot(identification_figure(result, name), plot, force)
     if output_format == "json":
         print_json({"file": name, **result.as_dict()})
@@ -71,7 +67,7 @@ def identify(
         raise click.ClickException("the certificate does not hold, which is a bug in kt-coder")
 
 
-def _print_report(name: str, result: "Identification") -> None:
+def _print_report(name: str, result: Identification) -> None:
     if not result.symbols:
         print_paragraph(f"{name} has no symbols, so there is nothing to explain.")
         return
@@ -83,9 +79,7 @@ def _print_report(name: str, result: "Identification") -> None:
         print_section(result)
 
 
-def _print_probabilities(result: "Identification") -> None:
-    from kt_coder.models.stubborn.race import Chain
-
+def _print_probabilities(result: Identification) -> None:
     chain = result.hypothesis.machine
     if not isinstance(chain, Chain) or chain.order == 0:
         return
@@ -99,9 +93,7 @@ def _print_probabilities(result: "Identification") -> None:
     print_table(["after", "P(1)"] * width, rows, left=0)
 
 
-def _print_standings(result: "Identification") -> None:
-    from kt_coder.analysis.identification.words import describe
-
+def _print_standings(result: Identification) -> None:
     held = result.hypothesis
     rows = [
         [
@@ -117,9 +109,7 @@ def _print_standings(result: "Identification") -> None:
     print_paragraph("A score is the bits to describe a machine, plus the bits to code the data.")
 
 
-def _print_switches(result: "Identification") -> None:
-    from kt_coder.analysis.identification.words import describe
-
+def _print_switches(result: Identification) -> None:
     click.echo()
     start = f"Starting from {describe(result.first_machine)}, it"
     if not result.switches:
@@ -138,7 +128,7 @@ def _print_switches(result: "Identification") -> None:
     print_table(["to", f"after {result.unit}", "gap in bits"], rows)
 
 
-def _print_costs(result: "Identification") -> None:
+def _print_costs(result: Identification) -> None:
     certificate, loss = result.certificate, result.log_loss_bits
     click.echo()
     print_paragraph(

@@ -11,6 +11,7 @@ from kt_coder.container.reader import BlockReader
 from . import options
 from .request import Request
 from .sources import for_each, is_compressed, label, open_compressed
+lazy from .output import print_json, print_table
 
 _HEADINGS = [
     *("file", "models", "format", "streams", "blocks"),
@@ -49,8 +50,6 @@ def info(output_format: str, **given: Any) -> None:
 
 
 def list_files(request: Request, output_format: str = "table") -> None:
-    from .output import print_json, print_table
-
     summaries: list[Summary] = []
     try:
         for_each(

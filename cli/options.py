@@ -8,7 +8,7 @@ import click
 
 from .scheduler import scheduler_option, threads_option
 
-Decorator = Callable[[Any], Any]
+type Decorator = Callable[[Any], Any]
 
 
 def size(text: str) -> int:

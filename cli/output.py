@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
+lazy from rich.cells import cell_len
 
 from .reporting import printable
 
@@ -17,8 +18,6 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
     """Aligned columns: the first `left` flush left, the rest flush right. No cell is ever cut."""
-    from rich.cells import cell_len
-
     lines = [[printable(cell) for cell in row] for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):

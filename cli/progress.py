@@ -5,6 +5,9 @@ import threading
 import time
 from typing import Any, Self
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 from .reporting import printable
 
 _DELAY_SECONDS = 0.5
@@ -40,9 +43,6 @@ class ProgressBar:
                 self._display.update(self._task, completed=self._done)
 
     def _show(self) -> None:
-        from rich import progress
-        from rich.console import Console
-
         self._display = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),

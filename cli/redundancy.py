@@ -3,11 +3,15 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from kt_coder.extras import require
+lazy from kt_coder.analysis import findings
+lazy from kt_coder.analysis.html_report import html_report
+lazy from kt_coder.analysis.redundancy_plots import overview_figure
+lazy from kt_coder.analysis.survey import Survey, survey
+lazy from kt_coder.models import registry
 
 from .analysis_options import check_folder, force_option, plot_option, symbols_option
 from .options import format_option, quiet_option, size
@@ -16,9 +20,7 @@ from .progress import ProgressBar
 from .reporting import complain, describe, printable
 from .reports import check_reports, open_report, write_plot
 from .scheduler import scheduler_option, threads_option, workers
-
-if TYPE_CHECKING:
-    from kt_coder.analysis.survey import Survey
+lazy from .survey_inputs import find_files, total_size
 
 DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
 
@@ -83,12 +85,6 @@ def redundancy(
       ktc redundancy calgary -m ctw -m markov:order=2 --html report.html
       ktc redundancy flips.txt --symbols digits -m kt -m nml --format json
     """
-    from kt_coder.analysis import findings
-    from kt_coder.analysis.survey import survey
-    from kt_coder.models import registry
-
-    from .survey_inputs import find_files, total_size
-
     models = {name: registry.parse(name) for name in model_names}
     if html:
         require("matplotlib", "plot")
@@ -124,9 +120,7 @@ def redundancy(
         sys.exit(1)
 
 
-def _print(found: "Survey", output_format: str) -> None:
-    from kt_coder.analysis import findings
-
+def _print(found: Survey, output_format: str) -> None:
     rows = [row for report in found.reports for row in findings.records(report, found.unit)]
     totals = findings.records(found.total(), found.unit) if found.reports else []
     if output_format == "json":
@@ -137,9 +131,7 @@ def _print(found: "Survey", output_format: str) -> None:
         _print_tables(found)
 
 
-def _print_tables(found: "Survey") -> None:
-    from kt_coder.analysis import findings
-
+def _print_tables(found: Survey) -> None:
     total = found.total()
     for report in found.reports + [total] * (len(found.reports) > 1):
         click.secho(f"== {printable(findings.title(report, found.unit))}", bold=True)
@@ -158,14 +150,10 @@ def _print_tables(found: "Survey") -> None:
 
 
 def _draw(
-    found: "Survey", plot: Path | None, html: Path | None, failures: list[str], force: bool
+    found: Survey, plot: Path | None, html: Path | None, failures: list[str], force: bool
 ) -> None:
     if plot:
-        from kt_coder.analysis.redundancy_plots import overview_figure
-
         write_plot(overview_figure(found), plot, force)
     if html:
-        from kt_coder.analysis.html_report import html_report
-
         with open_report(html, force) as file:
             file.write(html_report(found, failures).encode())

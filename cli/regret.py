@@ -1,20 +1,19 @@
 """`ktc regret`: the exact regret of each predictor of bits, beside its bound."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from kt_coder.errors import KTError
+lazy from kt_coder.analysis import regret_curves
+lazy from kt_coder.analysis.regret_curves import Row
+lazy from kt_coder.theory.strategies import Strategy, strategies_for
 
 from .analysis_options import force_option, plot_option
 from .options import format_option
 from .output import print_csv, print_json, print_paragraph, print_table
 from .reports import check_reports, write_plot
-
-if TYPE_CHECKING:
-    from kt_coder.analysis.regret_curves import Row
-    from kt_coder.theory.strategies import Strategy
 
 DEFAULT_COIN = 0.25  # a fair coin would give every predictor an average of 0 under absolute loss
 VERDICTS = {True: "holds", False: "BROKEN", None: "-"}
@@ -78,9 +77,6 @@ def regret(
       ktc regret --loss square --against frequency --plot regret.png
       ktc regret --loss square --experts 0,0.5,1 --coin 0.9 --length 100
     """
-    from kt_coder.analysis import regret_curves
-    from kt_coder.theory.strategies import strategies_for
-
     check_reports([plot], [], force)
     strategies = strategies_for(loss, experts)
     if against == "length":
@@ -109,7 +105,7 @@ def regret(
         raise KTError("a bound is broken")
 
 
-def _print_rows(rows: "list[Row]") -> None:
+def _print_rows(rows: list[Row]) -> None:
     print_table(
         ["predictor", "length", "ones", "worst", "bound", "verdict", "coin", "average"],
         [
@@ -128,7 +124,7 @@ def _print_rows(rows: "list[Row]") -> None:
     )
 
 
-def _explain(strategies: "list[Strategy]", unit: str) -> None:
+def _explain(strategies: list[Strategy], unit: str) -> None:
     rival = "expert" if strategies[0].experts else "coin"
     notes = [
         f"worst: the most that any sequence costs over the best {rival} in hindsight, in {unit}; "

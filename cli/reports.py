@@ -4,18 +4,16 @@ import contextlib
 import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from kt_coder.analysis.figures import figure_format, save_figure
 from kt_coder.errors import KTError
+lazy from kt_coder.analysis.survey import File
 
 from .destination import check_destination, open_destination, through_link
 
-if TYPE_CHECKING:
-    from kt_coder.analysis.survey import File
 
-
-def check_reports(reports: Sequence[Path | None], inputs: Collection["File"], force: bool) -> None:
+def check_reports(reports: Sequence[Path | None], inputs: Collection[File], force: bool) -> None:
     """Raise before the work what writing would raise after it."""
     paths = [str(path) for path in reports if path]
     if len(set(map(os.path.realpath, paths))) < len(paths):
@@ -33,7 +31,7 @@ def write_plot(figure: Any, path: Path, force: bool) -> None:
         save_figure(figure, file, figure_format(path))
 
 
-def _statuses(inputs: Collection["File"]) -> Iterator[os.stat_result]:
+def _statuses(inputs: Collection[File]) -> Iterator[os.stat_result]:
     for file in inputs:
         with contextlib.suppress(OSError):  # whoever reads it reports that
             yield os.stat(file if isinstance(file, str | os.PathLike) else file.fileno())

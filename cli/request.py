@@ -29,7 +29,7 @@ class Request(NamedTuple):
     recover: bool = False
 
     @classmethod
-    def of(cls, **options: object) -> "Request":
+    def of(cls, **options: object) -> Request:
         """Check the options that click parsed against each other."""
         request = cls(**{k: v for k, v in options.items() if v is not None})  # type: ignore[arg-type]
         if request.output == STDIN:

@@ -3,15 +3,15 @@
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+lazy import asyncio
+lazy import logging
+lazy from concurrent.futures import Executor
 
 import click
 
 from kt_coder.errors import KTError
 from kt_coder.extras import require
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _TIMEOUT_SECONDS = 4
 
@@ -27,11 +27,14 @@ scheduler_option = click.option(
 )
 
 
+type _Remote = Executor  # named apart, as a NamedTuple would import what its annotations name
+
+
 class Workers(NamedTuple):
     """The `threads` and `executor` arguments of the library's functions."""
 
     threads: int | None
-    executor: "Executor | None"
+    executor: _Remote | None
 
 
 @contextlib.contextmanager
@@ -52,9 +55,6 @@ def workers(threads: int | None, scheduler: str | None) -> Iterator[Workers]:
 
 
 def _connect(address: str) -> Any:
-    import asyncio
-    import logging
-
     distributed = require("distributed", "dask")
     logging.disable()  # Dask logs a traceback for each failure that we report in a line
 

@@ -26,7 +26,7 @@ from .sources import (
 )
 
 # Reads the first file and writes the second. Returns the bytes read and written.
-Conversion = Callable[[IO[bytes], IO[bytes], Progress], tuple[int, int]]
+type Conversion = Callable[[IO[bytes], IO[bytes], Progress], tuple[int, int]]
 
 
 def transfer(name: str, request: Request, convert: Conversion, *, compressing: bool) -> None:

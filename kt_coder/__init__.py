@@ -3,9 +3,6 @@
 Names load on first use, so compressing a file imports neither NumPy nor Numba.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
 from kt_coder import models
 from kt_coder.errors import (
     CorruptError,
@@ -15,15 +12,13 @@ from kt_coder.errors import (
     TruncatedError,
     UnsupportedError,
 )
-
-if TYPE_CHECKING:
-    from kt_coder.analysis.identification import identify
-    from kt_coder.analysis.measurement import redundancy
-    from kt_coder.coder.decoder import Decoder
-    from kt_coder.coder.encoder import Encoder
-    from kt_coder.container.file import open
-    from kt_coder.container.incremental import Compressor, Decompressor
-    from kt_coder.container.one_shot import compress, decompress
+lazy from kt_coder.analysis.identification import identify
+lazy from kt_coder.analysis.measurement import redundancy
+lazy from kt_coder.coder.decoder import Decoder
+lazy from kt_coder.coder.encoder import Encoder
+lazy from kt_coder.container.file import open
+lazy from kt_coder.container.incremental import Compressor, Decompressor
+lazy from kt_coder.container.one_shot import compress, decompress
 
 __version__ = "1.0.0"
 __all__ = [
@@ -44,26 +39,3 @@ __all__ = [
     "open",
     "redundancy",
 ]
-
-_HOMES = {
-    "Compressor": "container.incremental",
-    "Decoder": "coder.decoder",
-    "Decompressor": "container.incremental",
-    "Encoder": "coder.encoder",
-    "compress": "container.one_shot",
-    "decompress": "container.one_shot",
-    "identify": "analysis.identification",
-    "open": "container.file",
-    "redundancy": "analysis.measurement",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'kt_coder' has no attribute {name!r}")
-    globals()[name] = getattr(importlib.import_module(f"kt_coder.{_HOMES[name]}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -8,6 +8,7 @@ import lzma
 import math
 import random
 from collections import Counter
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -192,6 +193,7 @@ def test_baselines_of_bytes():
         "gzip": len(gzip.compress(data)),
         "bzip2": len(bz2.compress(data)),
         "xz": len(lzma.compress(data)),
+        "zstd": len(zstd.compress(data, 19)),
     }
 
 

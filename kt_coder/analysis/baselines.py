@@ -4,6 +4,7 @@ import bz2
 import lzma
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,14 +22,21 @@ ORDERS = range(4)
 
 class Peer(NamedTuple):
     level: int
-    memory: int  # from its manual
-    compressor: Callable[[int], Any]
+    memory: int  # from its manual, or measured
+    compressor: Callable[[int, int], Any]  # given the level and the input's size
+
+
+def _zstd_compressor(level: int, size: int) -> Any:
+    compressor = zstd.ZstdCompressor(level)
+    compressor.set_pledged_input_size(size)  # as the command does; small files get small tables
+    return compressor
 
 
 PEERS = {
-    "gzip": Peer(9, 1 << 20, lambda level: zlib.compressobj(level, wbits=16 + zlib.MAX_WBITS)),
-    "bzip2": Peer(9, 8 << 20, bz2.BZ2Compressor),
-    "xz": Peer(6, 94 << 20, lambda level: lzma.LZMACompressor(preset=level)),
+    "gzip": Peer(9, 1 << 20, lambda level, _: zlib.compressobj(level, wbits=16 + zlib.MAX_WBITS)),
+    "bzip2": Peer(9, 8 << 20, lambda level, _: bz2.BZ2Compressor(level)),
+    "xz": Peer(6, 94 << 20, lambda level, _: lzma.LZMACompressor(preset=level)),
+    "zstd": Peer(19, 90 << 20, _zstd_compressor),
 }
 
 _SLICE_BYTES = 1 << 18  # between chances for Ctrl-C
@@ -57,7 +65,7 @@ def entropy_jobs(sequence: Symbols, memlimit: int) -> list[Job]:
 
 def _peer_bytes(name: str, block: Symbols, tick: Tick | None) -> int:
     """The size of the file that one of `PEERS` makes, its frame included."""
-    compressor = PEERS[name].compressor(PEERS[name].level)
+    compressor = PEERS[name].compressor(PEERS[name].level, len(block.data))
     size = 0
     for start in range(0, len(block.data), _SLICE_BYTES):
         size += len(compressor.compress(block.data[start : start + _SLICE_BYTES]))

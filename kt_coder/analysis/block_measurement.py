@@ -20,7 +20,7 @@ _RELATIVE_TOLERANCE = 2.0**-50  # four roundings of a double; it matters from 10
 _TRACE_POINTS = 128
 _SHORTEST_SLICE = 16  # symbols; a multiple of 8, so that slices of bits end on bytes
 
-Trace = tuple[tuple[int, int], ...]  # (symbols so far, coded bits so far)
+type Trace = tuple[tuple[int, int], ...]  # (symbols so far, coded bits so far)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Measurement:
         )
 
     @classmethod
-    def summed(cls, parts: Sequence["Measurement"]) -> Self:
+    def summed(cls, parts: Sequence[Measurement]) -> Self:
         """One model's total. Slack in one part does not make up for a broken bound in another."""
 
         def total(name: str) -> float | None:
@@ -120,7 +120,7 @@ def _measure_block(
     ).held_to(guarantee)
 
 
-def _restores(coded: Coded, block: Symbols, watch: "_Watcher") -> bool:
+def _restores(coded: Coded, block: Symbols, watch: _Watcher) -> bool:
     try:
         return coded.model.decode(coded.payload, block.count, watch=watch) == block.data
     except CorruptError:

@@ -100,7 +100,7 @@ def legend(survey: Survey) -> dict[str, str]:
     spread = "; one on bytes takes each digit as one of 256 values" * (unit == "digit")
     lines = {
         "model": f"what gave the coder its probabilities{spread}",
-        "bytes": "the code in whole bytes; only gzip, bzip2 and xz include a frame",
+        "bytes": "the code in whole bytes; only gzip, bzip2, xz and zstd include a frame",
         f"bits/{unit}": f"bits for each {unit} of input",
         "coded bits": "what the arithmetic coder really wrote",
         "log loss": "the ideal length in bits: -log2 of the model's probability",

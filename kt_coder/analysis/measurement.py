@@ -1,7 +1,8 @@
 """`kt_coder.redundancy`: how far one model's code is from the best in its class."""
 
 import copy
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, TypeGuard
+lazy from concurrent.futures import Executor
 
 import numpy as np
 
@@ -16,15 +17,12 @@ from kt_coder.models import registry
 from kt_coder.models.base import BITS, BYTES, Guarantee, Model, Predictor
 from kt_coder.theory.machines import is_binary
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 
 def redundancy(
     data: Any,
     model: str | Model | Predictor = "kt",
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     *,
     symbols: str | None = None,
     against: str | Model | None = None,

@@ -10,7 +10,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
+lazy from concurrent.futures import Executor
 
 from kt_coder.analysis.baselines import PEERS, Entropy, entropy_jobs, peer_job
 from kt_coder.analysis.block_measurement import Measurement, model_jobs
@@ -21,10 +22,7 @@ from kt_coder.container.limits import DEFAULT_MEMLIMIT, require_memory
 from kt_coder.errors import LimitError
 from kt_coder.models.base import Model
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-File = str | os.PathLike[str] | IO[bytes]
+type File = str | os.PathLike[str] | IO[bytes]
 
 _PARTS_IN_LIMIT = 8  # leaves room for a model's copies of one part, or for decoding its digits
 _ENTROPY = "entropy"
@@ -74,7 +72,7 @@ def survey(
     trace: bool = False,
     memlimit: int = DEFAULT_MEMLIMIT,
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Survey:
     """Measure named paths or open files with named models. A bad file does not stop the rest."""

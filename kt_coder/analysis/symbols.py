@@ -36,7 +36,7 @@ class Symbols:
         packed = np.frombuffer(self.data, np.uint8)
         return np.unpackbits(packed, count=self.count) if self.alphabet == BITS else packed
 
-    def for_alphabet(self, alphabet: int) -> "Symbols":
+    def for_alphabet(self, alphabet: int) -> Symbols:
         """What a model reads: the bits of bytes, or one byte for each bit."""
         if alphabet == self.alphabet:
             return self
@@ -44,7 +44,7 @@ class Symbols:
             return Symbols(self.data, 8 * self.count, BITS)
         return Symbols(self.array().tobytes(), self.count, BYTES)
 
-    def split(self, pieces: int) -> Iterator["Symbols"]:
+    def split(self, pieces: int) -> Iterator[Symbols]:
         """Consecutive pieces of whole bytes, as equal as can be."""
         per_byte = 8 if self.alphabet == BITS else 1
         edges = (len(self.data) * number // pieces for number in range(pieces + 1))

@@ -1,11 +1,11 @@
 """Users' numbers as arrays, and those as the few types that kernels read."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 _KERNEL_INTEGERS = frozenset(map(np.dtype, ("bool", "uint8", "int32", "int64")))
 _KERNEL_FLOATS = frozenset(map(np.dtype, ("float32", "float64")))

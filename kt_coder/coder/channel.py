@@ -17,8 +17,8 @@ from kt_coder.native.memory import Buffer, Struct
 
 # Called with the channel and the number of symbols done: first 0, when it may set `slice_symbols`.
 # It may raise to stop the work.
-Watcher = Callable[["Channel", int], None]
-Mark = tuple[bytes, int]
+type Watcher = Callable[[Channel, int], None]
+type Mark = tuple[bytes, int]
 
 SLICE_SYMBOLS = 1 << 16  # a tenth of a second for the slowest model
 MAX_STEP_BYTES = 7  # one coding step moves the window by at most this

@@ -5,7 +5,8 @@ import functools
 import io
 import os
 import weakref
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.jobs import check_threads
 from kt_coder.container.limits import DEFAULT_MEMLIMIT
@@ -15,20 +16,17 @@ from kt_coder.errors import OptionError
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 _MODES = {access + kind for access in "rwxa" for kind in ("", "b", "t")}
 
 
 def open(
-    file: "str | bytes | os.PathLike[Any] | IO[bytes]",
+    file: str | bytes | os.PathLike[Any] | IO[bytes],
     mode: str = "rb",
     *,
     level: int = DEFAULT_LEVEL,
     model: str | Model | None = None,
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     block_size: int | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
     encoding: str | None = None,
@@ -74,7 +72,7 @@ def open(
     return opened
 
 
-def _close_at_exit(reference: "weakref.ref[Any]") -> None:
+def _close_at_exit(reference: weakref.ref[Any]) -> None:
     if file := reference():
         file.close()
 
@@ -91,7 +89,7 @@ class _Writer(io.BufferedIOBase):
         model: Model,
         block_size: int,
         threads: int | None,
-        executor: "Executor | None",
+        executor: Executor | None,
     ) -> None:
         self._file, self._owns_file = file, owns_file
         self._stream = StreamWriter(

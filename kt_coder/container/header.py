@@ -40,7 +40,7 @@ class Header(NamedTuple):
     distance: int = 0  # coded bytes in the stream before this header
     previous_check: int = 0
 
-    def linked(self, previous: "Block | None") -> "Header":
+    def linked(self, previous: Block | None) -> Header:
         """This header as it must be to come after `previous`."""
         if previous is None or (before := previous.header).last:
             return self._replace(offset=0, distance=0, previous_check=0) if self.offset else self
@@ -103,7 +103,7 @@ def unpack(raw: bytes, position: int) -> Block:
         if (version := raw[len(MAGIC)] >> _LENGTH_BITS) != VERSION:
             raise UnsupportedError(f"unsupported format version {version}")
         return Block(_unpack_fields(iter(body[LEAD_SIZE:])), position, position + length)
-    except (StopIteration, ValueError):
+    except StopIteration, ValueError:
         raise CorruptError(f"invalid block header at byte {position}") from None
     except UnsupportedError as error:
         raise unsupported(error, position) from None

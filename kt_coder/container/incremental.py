@@ -2,7 +2,7 @@
 
 import io
 import sys
-from typing import TYPE_CHECKING
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import MAX_HEADER_SIZE, Block, unpack_after
@@ -19,9 +19,6 @@ from kt_coder.errors import TruncatedError
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 
 class Compressor:
     """Compresses data that arrives in pieces. The options and the bytes are those of `compress`."""
@@ -31,7 +28,7 @@ class Compressor:
         level: int = DEFAULT_LEVEL,
         model: str | Model | None = None,
         threads: int | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         *,
         block_size: int | None = None,
         memlimit: int = DEFAULT_MEMLIMIT,
@@ -68,7 +65,7 @@ class Decompressor:
     def __init__(
         self,
         threads: int | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         *,
         memlimit: int = DEFAULT_MEMLIMIT,
     ) -> None:

@@ -6,18 +6,16 @@ A job with no other beside it runs in the caller's thread, so small inputs start
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 from kt_coder.container.limits import available_cores, available_memory
 from kt_coder.errors import OptionError
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
-
 # A job calls this with the fraction of its work done. It raises once the job is cancelled.
-Tick = Callable[[float], None]
+type Tick = Callable[[float], None]
 # Called, from any thread, with each further amount of `Job.size` that is done.
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 
 _SURELY_AVAILABLE = 128 << 20
 
@@ -53,11 +51,11 @@ class _Task:
     def result(self) -> Any:
         return self.future.result() if self.future else self.function(*self.arguments, self.tick)
 
-    def start_on_thread(self, pool: "Executor") -> None:
+    def start_on_thread(self, pool: Executor) -> None:
         self.future = pool.submit(self.function, *self.arguments, self.tick)
         self.arguments = ()  # freed as soon as the job is done
 
-    def send_to(self, executor: "Executor") -> None:
+    def send_to(self, executor: Executor) -> None:
         # Views do not pickle.
         arguments = [bytes(x) if isinstance(x, memoryview) else x for x in self.arguments]
         self.future = executor.submit(self.function, *arguments, None)
@@ -81,7 +79,7 @@ class JobQueue:
     def __init__(
         self,
         threads: int | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         progress: Progress | None = None,
     ) -> None:
         check_threads(threads)
@@ -146,8 +144,6 @@ class JobQueue:
 
     def _start_on_thread(self, task: _Task) -> None:
         try:
-            from concurrent.futures import ThreadPoolExecutor
-
             self._pool = self._pool or ThreadPoolExecutor(self._workers, "kt-coder")
             task.start_on_thread(self._pool)
         except RuntimeError:  # Python is exiting, or the system allows no more threads
@@ -170,9 +166,9 @@ class JobQueue:
 def run_in_order(
     jobs: Iterable[Job],
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     progress: Progress | None = None,
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Each job's result. If `jobs` itself raises, the results before that come out first."""
     queue = JobQueue(threads, executor, progress)
     pending, failure = iter(jobs), None

@@ -4,6 +4,8 @@ import contextlib
 import functools
 import os
 
+lazy import psutil
+
 from kt_coder.errors import LimitError, OptionError
 from kt_coder.models.base import Model
 
@@ -29,8 +31,6 @@ def require_memory(need: int, memlimit: int, subject: str) -> None:
 
 
 def available_memory() -> int:
-    import psutil
-
     available = psutil.virtual_memory().available
     for path in _CGROUP_LIMITS:  # inside a Linux container, psutil reports on the host
         with contextlib.suppress(OSError, ValueError), open(path) as limit:
@@ -39,6 +39,4 @@ def available_memory() -> int:
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1

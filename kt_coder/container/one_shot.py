@@ -1,7 +1,7 @@
 """Compress and decompress data that is all in memory."""
 
 import io
-from typing import TYPE_CHECKING
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.limits import DEFAULT_MEMLIMIT
 from kt_coder.container.reader import BlockReader, decode_blocks
@@ -15,16 +15,13 @@ from kt_coder.container.writer import (
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 
 def compress(
     data: Buffer,
     level: int = DEFAULT_LEVEL,
     model: str | Model | None = None,
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     *,
     block_size: int | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
@@ -46,7 +43,7 @@ def compress(
 def decompress(
     data: Buffer,
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     *,
     memlimit: int = DEFAULT_MEMLIMIT,
 ) -> bytes:

@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Generator, Iterator
-from typing import IO, TYPE_CHECKING
+from typing import IO
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import LEAD_SIZE, Block, header_length, truncated, unpack_after
 from kt_coder.container.jobs import Job, Progress, run_in_order
 from kt_coder.container.limits import DEFAULT_MEMLIMIT
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _SKIP_SIZE = 1 << 20
 
@@ -77,10 +75,10 @@ class BlockReader:
 def decode_blocks(
     reader: BlockReader,
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
     progress: Progress | None = None,
-) -> Generator[bytearray, None, None]:
+) -> Generator[bytearray]:
     """The original bytes, a checked block at a time."""
     jobs = (reader.job(block, memlimit) for block in reader)
     return run_in_order(jobs, threads, executor, progress)

@@ -8,16 +8,14 @@ import bisect
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decode_block, decoding_job
 from kt_coder.container.header import MAGIC, MAX_HEADER_SIZE, Block, unpack
 from kt_coder.container.jobs import Job, Progress, Tick, run_in_order
 from kt_coder.container.limits import DEFAULT_MEMLIMIT
 from kt_coder.errors import CorruptError, UnsupportedError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _SCAN_SIZE = 1 << 20
 
@@ -29,7 +27,7 @@ class Loss(NamedTuple):
 def recover(
     file: IO[bytes],
     threads: int | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
     progress: Progress | None = None,
 ) -> Iterator[bytearray | Loss]:
@@ -55,7 +53,7 @@ def recover(
 def _decode_or_lose(block: Block, payload: bytes, tick: Tick | None) -> bytearray | Loss:
     try:
         return decode_block(block, payload, tick)
-    except (CorruptError, UnsupportedError):
+    except CorruptError, UnsupportedError:
         return Loss(block.header.size)
 
 
@@ -67,7 +65,7 @@ def _scan(file: IO[bytes]) -> Iterator[Block]:
         while 0 <= (index := window.find(MAGIC, index + 1)) < _SCAN_SIZE:
             try:
                 yield unpack(window[index : index + MAX_HEADER_SIZE], start + index)
-            except (CorruptError, UnsupportedError):
+            except CorruptError, UnsupportedError:
                 continue
 
 

@@ -10,15 +10,13 @@ import io
 import math
 import os
 from collections.abc import Generator, Iterator
-from typing import IO, TYPE_CHECKING
+from typing import IO
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.header import Block
 from kt_coder.container.jobs import Job, run_in_order
 from kt_coder.container.reader import BlockReader
 from kt_coder.native.memory import Buffer
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 BUFFER_SIZE = 1 << 16  # for the `io.BufferedReader` in front
 
@@ -31,7 +29,7 @@ class RawReader(io.RawIOBase):
         file: IO[bytes],
         owns_file: bool,
         threads: int | None,
-        executor: "Executor | None",
+        executor: Executor | None,
         memlimit: int,
     ) -> None:
         self._file, self._owns_file = file, owns_file
@@ -40,7 +38,7 @@ class RawReader(io.RawIOBase):
         self._blocks: list[Block] = []  # every header seen so far
         self._starts = [0]  # where each of those starts in the original, and where the last ends
         self._next_index: int | None = 0  # of the header that `_reader` is at, if known
-        self._results: Generator[bytearray, None, None] | None = None
+        self._results: Generator[bytearray] | None = None
         self._data, self._data_start = bytearray(), 0  # the block in hand
         self._position = 0
         self._sought: float = -math.inf

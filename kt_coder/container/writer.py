@@ -2,7 +2,8 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import encoding_job
 from kt_coder.container.header import MAX_BLOCK_SIZE, Block, Header
@@ -12,9 +13,6 @@ from kt_coder.errors import OptionError
 from kt_coder.models import registry
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 DEFAULT_LEVEL = 5
 MIN_BLOCK_SIZE = 1 << 10
@@ -65,7 +63,7 @@ class StreamWriter:
         model: Model,
         block_size: int,
         threads: int | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         progress: Progress | None = None,
     ) -> None:
         self._model = model

@@ -23,7 +23,7 @@ class Option(NamedTuple):
 
 
 class Coded(NamedTuple):
-    model: "Model"  # the one that decodes `payload`
+    model: Model  # the one that decodes `payload`
     payload: bytes
     coded_bits: int  # before padding to whole bytes
     log_loss_bits: float | None  # only when asked to measure

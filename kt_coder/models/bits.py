@@ -11,8 +11,9 @@ from kt_coder.coder.range_coder import DECODE, MIN_RANGE, WINDOW_BITS, RangeCode
 from kt_coder.errors import OptionError
 from kt_coder.models.base import BITS, Guarantee, Model, Predictor
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import Buffer, S, U8s
+from kt_coder.native.memory import Buffer, Struct, U8s
 from kt_coder.native.scalars import count_ones, load_big_endian, local_copy, select, write_back
+lazy from kt_coder.theory.code_lengths import best_bits
 
 MAX_HORIZON = 1 << 44  # keeps 1 / (4 * horizon) within the coder's reach
 
@@ -23,7 +24,7 @@ _LEAST = _ONE // MIN_RANGE
 
 
 @inline
-def code_bits(
+def code_bits[S: Struct](
     mode: int,
     p_one: Callable[[S], float],
     learn: Callable[[S, int], None],
@@ -56,7 +57,9 @@ def code_bits(
 
 
 @inline
-def _after(p_one: Callable[[S], float], learn: Callable[[S, int], None], state: S, bit: int) -> int:
+def _after[S: Struct](
+    p_one: Callable[[S], float], learn: Callable[[S, int], None], state: S, bit: int
+) -> int:
     """The scaled prediction that would follow `bit`."""
     trial = local_copy(state)
     learn(trial, bit)
@@ -90,8 +93,6 @@ class CoinModel(Model):
         """The exact worst case over all sequences of this length."""
 
     def guarantee(self, data: Buffer, count: int) -> Guarantee:
-        from kt_coder.theory.code_lengths import best_bits
-
         ones = ones_in(data, count)
         return Guarantee(best_bits([ones, count - ones]), self.worst_regret_bits(count), self.bound)
 

@@ -22,6 +22,7 @@ from kt_coder.native import lanes
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, I64s, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import local_copy, trailing_zeros, write_back
+lazy from kt_coder.theory.code_lengths import LN2, gamma_gap, kt_worst_regret_bits
 
 _SLICE_BYTES = 1 << 20  # between chances for Ctrl-C
 
@@ -39,16 +40,12 @@ class Census(NamedTuple):
 
     def learning_bits(self, alphabet: int = BYTES) -> float:
         """What one KT estimator for each context spends beyond `entropy_bits`."""
-        from kt_coder.theory.code_lengths import LN2, gamma_gap
-
         pairs = gamma_gap([*self.pairs], 0.5) @ [*self.pairs.values()]
         contexts = gamma_gap([*self.contexts], alphabet / 2) @ [*self.contexts.values()]
         return float(pairs - contexts) / LN2
 
     def learning_bound_bits(self, alphabet: int = BYTES) -> float:
         """The most that `learning_bits` can be, given how often each context occurs."""
-        from kt_coder.theory.code_lengths import kt_worst_regret_bits
-
         return float(kt_worst_regret_bits([*self.contexts], alphabet) @ [*self.contexts.values()])
 
 

@@ -8,7 +8,7 @@ so a context just lists its first 32 bytes, and only then pays for a row of coun
 are dense: each context has its row from the start, at a place that takes no lookup to find.
 """
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from kt_coder.errors import LimitError
 from kt_coder.models.base import BYTES
@@ -38,7 +38,7 @@ class Slot(Struct):
     record: int  # its place in the arena, in lists, above 32 bits of visits; 0 while free
 
 
-Slots: TypeAlias = Annotated[Any, Pointer(Slot)]
+type Slots = Annotated[Any, Pointer(Slot)]
 
 
 @struct

@@ -6,6 +6,8 @@ out of 2 `visits` + 256.
 
 from typing import Any
 
+lazy import numpy as np
+
 from kt_coder.coder.range_coder import DECODE, RangeCoder, code_counts, count_unit, decoded_count
 from kt_coder.models.base import BYTES
 from kt_coder.models.context_counts import (
@@ -41,8 +43,6 @@ def _predict(table: ContextCounts, data: U8s, index: int, probabilities: F64s) -
 
 def predicted_row(table: ContextCounts, data: Buffer, index: int) -> Any:
     """The probability of each value of `data[index]`."""
-    import numpy as np
-
     probabilities = np.empty(BYTES)
     _predict(table, data, index, probabilities)
     return probabilities

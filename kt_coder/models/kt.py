@@ -6,6 +6,7 @@ from kt_coder.models.base import Predictor
 from kt_coder.models.bits import CoinModel, code_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
+lazy from kt_coder.theory.code_lengths import kt_worst_regret_bits
 
 
 @struct
@@ -50,6 +51,4 @@ class KT(CoinModel):
         return Counts()
 
     def worst_regret_bits(self, length: int) -> float:
-        from kt_coder.theory.code_lengths import kt_worst_regret_bits
-
         return float(kt_worst_regret_bits(length))

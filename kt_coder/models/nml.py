@@ -11,6 +11,7 @@ from kt_coder.models.bits import KnownLengthModel, code_bits, ones_in
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.theory.shtarkov import count_mass, nml_p_one
+lazy from kt_coder.theory.code_lengths import nml_regret_bits
 
 
 @struct
@@ -83,6 +84,4 @@ class NML(KnownLengthModel):
         return _Conditionals(horizon)
 
     def worst_regret_bits(self, length: int) -> float:
-        from kt_coder.theory.code_lengths import nml_regret_bits
-
         return nml_regret_bits(length)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+lazy import numpy as np
+
 from kt_coder.coder.channel import Watcher
 from kt_coder.errors import CorruptError
 from kt_coder.models.base import BYTES, Coded, Model, Predictor
@@ -10,8 +12,6 @@ from kt_coder.native.memory import Buffer
 
 class _Uniform:
     def predict(self) -> Any:
-        import numpy as np
-
         return np.full(BYTES, 1 / BYTES)
 
     def update(self, symbol: int) -> None:

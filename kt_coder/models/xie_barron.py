@@ -12,6 +12,7 @@ from kt_coder.models.bits import KnownLengthModel, code_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.theory.endpoints import endpoint_coins
+lazy from kt_coder.theory.code_lengths import xie_barron_worst_regret_bits
 
 # A coin that falls this far behind cannot matter again within the horizon. Dropping it keeps
 # the arithmetic clear of denormals.
@@ -78,6 +79,4 @@ class XieBarron(KnownLengthModel):
         return _prior(horizon)
 
     def worst_regret_bits(self, length: int) -> float:
-        from kt_coder.theory.code_lengths import xie_barron_worst_regret_bits
-
         return xie_barron_worst_regret_bits(length)

@@ -9,10 +9,11 @@ import contextlib
 import hashlib
 import os
 import stat
+lazy import tempfile
 
 import platformdirs
 
-Key = tuple[str, ...]
+type Key = tuple[str, ...]
 
 _DIGEST_SIZE = 32
 _END_OF_PATHS = b"\0\0"
@@ -37,8 +38,6 @@ def read(key: Key) -> bytes | None:
 
 def write(key: Key, sources: list[str], code: bytes) -> None:
     """Store an entry if the folder allows it; without one the next run compiles again."""
-    import tempfile
-
     body = b"\0".join(map(os.fsencode, sources)) + _END_OF_PATHS + code
     with contextlib.suppress(OSError):
         os.makedirs(folder(), mode=0o700, exist_ok=True)

@@ -8,16 +8,15 @@ import ctypes
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from kt_coder.native.memory import SCALAR_CTYPES, Struct, address, pointer_in
-
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from kt_coder.native.loader import load
 
 INLINE_FUNCTIONS: list[Callable[..., Any]] = []
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call `function`. It stays a plain function for Python callers."""
     INLINE_FUNCTIONS.append(function)
     return function
@@ -36,7 +35,7 @@ class Kernel:
         self._loading = threading.Lock()
         self._machine_code: Any = None
 
-    def __getitem__(self, constants: int | tuple[int, ...]) -> "Kernel":
+    def __getitem__(self, constants: int | tuple[int, ...]) -> Kernel:
         """The variant whose leading parameters are fixed at compile time."""
         key = constants if isinstance(constants, tuple) else (constants,)
         if key not in self._variants:
@@ -52,8 +51,6 @@ class Kernel:
     def machine_code(self) -> Any:
         """The bare ctypes function, which takes addresses in place of buffers."""
         if self._machine_code is None:
-            from kt_coder.native.loader import load
-
             with self._loading:
                 if self._machine_code is None:
                     self._machine_code = self._prototype()(load(self.name))

@@ -7,11 +7,11 @@ Comparisons give masks, for `scalars.select` and `mask_bits`. `count` must be a 
 These exist only inside kernels; `lowering/lanes.py` gives each its code.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from kt_coder.native.kernel import inline
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 
 def load(pointer: Any, index: int, count: int) -> Lanes:

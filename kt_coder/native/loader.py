@@ -10,6 +10,8 @@ import os
 import sys
 import threading
 from typing import Any
+lazy import json
+lazy import subprocess
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -54,9 +56,6 @@ def _jit() -> Any:
 
 def _compile(name: str) -> tuple[list[str], bytes]:
     """The source files that the kernel depends on, and its object code."""
-    import json
-    import subprocess
-
     if sys.stderr is not None and sys.stderr.isatty():
         module = name.partition("-")[0].removeprefix("kt_coder.")
         print(f"kt-coder: compiling {module} for this CPU; later runs reuse it", file=sys.stderr)

@@ -8,10 +8,10 @@ Nothing is bounds-checked: kernels mask their indices and stop at buffer ends.
 import contextlib
 import ctypes
 import mmap
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, get_origin
 
 # Anything with the buffer protocol: bytes, bytearray, mmap, a memoryview or a NumPy array.
-Buffer: TypeAlias = Any
+type Buffer = Any
 
 
 class Pointer(NamedTuple):
@@ -20,13 +20,13 @@ class Pointer(NamedTuple):
     element: Any
 
 
-U8s: TypeAlias = Annotated[Any, Pointer("uint8")]
-U32s: TypeAlias = Annotated[Any, Pointer("uint32")]
-I16s: TypeAlias = Annotated[Any, Pointer("int16")]
-I32s: TypeAlias = Annotated[Any, Pointer("int32")]
-I64s: TypeAlias = Annotated[Any, Pointer("int64")]
-F32s: TypeAlias = Annotated[Any, Pointer("float32")]
-F64s: TypeAlias = Annotated[Any, Pointer("float64")]
+type U8s = Annotated[Any, Pointer("uint8")]
+type U32s = Annotated[Any, Pointer("uint32")]
+type I16s = Annotated[Any, Pointer("int16")]
+type I32s = Annotated[Any, Pointer("int32")]
+type I64s = Annotated[Any, Pointer("int64")]
+type F32s = Annotated[Any, Pointer("float32")]
+type F64s = Annotated[Any, Pointer("float64")]
 
 SCALAR_CTYPES: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, None: None}
 
@@ -36,6 +36,7 @@ _SMALL_TABLE = 64 << 10
 
 
 def pointer_in(annotation: Any) -> Pointer | None:
+    annotation = getattr(annotation, "__value__", annotation)  # of a `type` statement
     return annotation.__metadata__[0] if get_origin(annotation) is Annotated else None
 
 
@@ -50,7 +51,7 @@ def address(buffer: Buffer) -> int:
     """Where a contiguous buffer starts."""
     try:
         return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
-    except (TypeError, ValueError):  # read-only or empty, which takes the slower C API
+    except TypeError, ValueError:  # read-only or empty, which takes the slower C API
         view = _PyBuffer()
         _get_buffer(buffer, view, 0)
         start = view[0]
@@ -86,15 +87,12 @@ class Struct(ctypes.Structure):
             setattr(self, name, value)
 
 
-S = TypeVar("S", bound=Struct)
-
-
-def struct_array(cls: type[S], count: int) -> Any:
+def struct_array(cls: type[Struct], count: int) -> Any:
     """Zeroed structs on cache lines of their own, so that threads do not contend for them."""
     return (cls * count).from_buffer(zeros(count * ctypes.sizeof(cls)))
 
 
-def struct(cls: type[S]) -> type[S]:
+def struct[S: Struct](cls: type[S]) -> type[S]:
     """Lay out a `Struct` from its annotations: `int`, `float`, pointers and other structs.
 
     Python assigns a buffer to a pointer field, and the struct keeps that buffer alive. An inner

@@ -3,14 +3,12 @@
 They exist only inside kernels; `lowering/scalars.py` gives each its code.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
-from kt_coder.native.memory import S, U8s
-
-T = TypeVar("T")
+from kt_coder.native.memory import Struct, U8s
 
 
-def select(condition: Any, if_true: T, if_false: T) -> T:
+def select[T](condition: Any, if_true: T, if_false: T) -> T:
     """A conditional without a branch, for unpredictable conditions. Works on lanes too."""
 
 
@@ -66,9 +64,9 @@ def prefetch(pointer: Any, index: int) -> None:
     """Start loading `pointer[index]` into the cache. Never faults."""
 
 
-def local_copy(state: S) -> S:
+def local_copy[S: Struct](state: S) -> S:
     """A copy on the stack. No pointer can alias it, so its fields can live in registers."""
 
 
-def write_back(state: S, copy: S) -> None:
+def write_back[S: Struct](state: S, copy: S) -> None:
     """Overwrite `state` with `copy`."""

@@ -8,14 +8,14 @@ is a flat list with `contexts`, a small integer for each count. Zero counts may 
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kt_coder.theory.endpoints import endpoint_coins
 
-Reals: TypeAlias = Any  # a float, or an array of them
+type Reals = Any  # a float, or an array of them
 
 LN2 = math.log(2)
 

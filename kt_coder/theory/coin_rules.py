@@ -7,14 +7,14 @@ the final count of ones and the length. Equation numbers are the paper's, correc
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from kt_coder.theory.code_lengths import LN2, Reals, with_endpoint_coins
 
-Rule: TypeAlias = Callable[[Any, int, int], Reals]
-Bound: TypeAlias = Callable[[Any, int], Reals]
+type Rule = Callable[[Any, int, int], Reals]
+type Bound = Callable[[Any, int], Reals]
 
 _ERF_IS_ONE = 6.0  # in doubles, from here on
 

@@ -4,11 +4,11 @@
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Machine: TypeAlias = Any
+type Machine = Any
 
 
 def is_binary(prediction: Any) -> bool:

@@ -27,7 +27,7 @@ class Certificate(NamedTuple):
     @classmethod
     def of(
         cls, best_phi_bits: float, switches: int, gaps_bits: float, margin: float = MARGIN
-    ) -> "Certificate":
+    ) -> Certificate:
         lower_bits = best_phi_bits + switches * margin
         return cls(best_phi_bits, gaps_bits, lower_bits, best_phi_bits + margin + gaps_bits)
 

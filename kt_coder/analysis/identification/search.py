@@ -29,7 +29,7 @@ STRIDE_CLASS = KT_CLASS | {
 }
 
 # Called with each further share of the work that is done. It may raise to stop the work.
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 
 
 def identify(

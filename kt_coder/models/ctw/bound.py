@@ -8,7 +8,7 @@ The bytes are taken in order of context, so only one context of each length is o
 """
 
 import ctypes
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class _Tally(Struct):
     total: float
 
 
-_Tallies: TypeAlias = Annotated[Any, Pointer(_Tally)]
+type _Tallies = Annotated[Any, Pointer(_Tally)]
 
 
 @struct

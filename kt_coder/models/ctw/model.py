@@ -6,6 +6,8 @@ Ng, Hutter and Bowling 2012). That lets a context change its mind, and keeps a p
 
 from typing import Any
 
+lazy import numpy as np
+
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.base import BYTES, Guarantee, Model, Option, Predictor
@@ -24,6 +26,7 @@ from kt_coder.models.stepwise import Stepwise
 from kt_coder.native.kernel import kernel
 from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, write_back
+lazy from kt_coder.models.ctw.bound import best_trees
 
 _DEFAULT_DEPTH = 6
 
@@ -71,8 +74,6 @@ class _Learner:
         _learn(self.tree, data, start, stop)
 
     def predict(self, data: Buffer, index: int) -> Any:
-        import numpy as np
-
         row = np.empty(BYTES)
         _predict(self.tree, row)
         return row
@@ -100,8 +101,6 @@ class CTW(Model):
         return Stepwise(lambda size: _Learner(size, self.depth), BYTES)
 
     def guarantee(self, data: Buffer, count: int) -> Guarantee:
-        from kt_coder.models.ctw.bound import best_trees
-
         best_bits, bound_bits = best_trees(memoryview(data)[:count], self.depth)
         bound = "cost of the best context trees (after Willems, Shtarkov and Tjalkens 1995)"
         return Guarantee(best_bits, bound_bits, bound)

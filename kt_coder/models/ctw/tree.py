@@ -10,7 +10,7 @@ have at most one fork for each byte. So `most_nodes` holds for any data, and not
 """
 
 import ctypes
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from kt_coder.errors import LimitError
 from kt_coder.native.kernel import inline
@@ -41,7 +41,7 @@ class Cursor(Struct):
     mixed: float
 
 
-Cursors: TypeAlias = Annotated[Any, Pointer(Cursor)]
+type Cursors = Annotated[Any, Pointer(Cursor)]
 
 
 @struct

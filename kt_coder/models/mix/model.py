@@ -16,6 +16,8 @@ from kt_coder.models.mix.plan import Kind, Plan, code_plan
 from kt_coder.models.mix.survey import byte_counts, choose_plan
 from kt_coder.models.stored import Stored
 from kt_coder.native.memory import Buffer
+lazy from kt_coder.models.mix.online import OnlineMixer
+lazy from kt_coder.models.stepwise import Stepwise
 
 _MIN_SIZE_TO_FIT = 1 << 17  # a fitted byte code takes 51 bytes to state
 _ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
@@ -72,9 +74,6 @@ class Mix(Model):
         return hashed + _OTHER_TABLES + size  # a filter works on a copy
 
     def predictor(self) -> Predictor:
-        from kt_coder.models.mix.online import OnlineMixer
-        from kt_coder.models.stepwise import Stepwise
-
         plan, shape = Plan(Kind.TEXT), presets.describe(Kind.TEXT, self.level).shape()
         return Stepwise(lambda size: OnlineMixer(self._engine(plan, size), shape), BYTES)
 

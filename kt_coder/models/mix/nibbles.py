@@ -18,7 +18,7 @@ NO_NIBBLE = 16
 _MIN_RANGE = 1 << 32  # within a nibble; ample for probabilities of 15 bits
 
 
-def _paths() -> "array[int]":
+def _paths() -> array[int]:
     paths = array("h", bytes(2 * LANES * (NO_NIBBLE + 1)))
     for nibble in range(16):
         for depth in range(4):

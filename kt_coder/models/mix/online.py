@@ -2,6 +2,8 @@
 
 from typing import Any
 
+lazy import numpy as np
+
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.mix.byte_code import BRANCHES, child_of
@@ -31,8 +33,6 @@ class OnlineMixer:
             self._channel.rewind(self._empty)
 
     def predict(self, data: Buffer, index: int) -> Any:
-        import numpy as np
-
         row = np.empty(256)
         _predict_byte(self._chunks.engine, data, index, np.empty(BRANCHES), row)
         return row

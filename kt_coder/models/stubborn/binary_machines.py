@@ -6,7 +6,7 @@ step. It stays off the board instead, and each step updates how far it is ahead 
 
 import functools
 from array import array
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.bits import bit_at
@@ -29,7 +29,7 @@ from kt_coder.theory.stubborn_rule import (
 
 _MAX_CONTEXTS = 1 << MAX_CHAIN_ORDER
 _ROUNDING_ALLOWANCE = 2.0**-8  # so that choices rest on fresh scores, never on `excess`
-_SharedCounts: TypeAlias = Annotated[Any, Pointer(BitCounts)]
+type _SharedCounts = Annotated[Any, Pointer(BitCounts)]
 
 
 @struct
@@ -57,7 +57,7 @@ class _Shape(Struct):
     prior_bits: float
 
 
-_Shapes: TypeAlias = Annotated[Any, Pointer(_Shape)]
+type _Shapes = Annotated[Any, Pointer(_Shape)]
 
 
 @struct

@@ -8,7 +8,7 @@ keeps weights in order and turns each halving into exactly one bit, which is all
 import math
 from array import array
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from kt_coder.coder.range_coder import DECODE, RangeCoder
 from kt_coder.models.context_counts import (
@@ -84,7 +84,7 @@ class _Runner(Struct):
     floors: F64s  # its score after each multiple of that many bytes
 
 
-_Runners: TypeAlias = Annotated[Any, Pointer(_Runner)]
+type _Runners = Annotated[Any, Pointer(_Runner)]
 
 
 @struct

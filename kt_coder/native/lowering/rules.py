@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-Emitter = Callable[..., Any]
+type Emitter = Callable[..., Any]
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
