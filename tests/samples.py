@@ -9,6 +9,15 @@ from typing import NamedTuple
 
 from kt_coder.models import registry
 
+# The source of a module whose kernel compiles quickly.
+KERNEL = """
+from kt_coder.native.kernel import kernel
+
+@kernel
+def add(value: int) -> int:
+    return value + {}
+"""
+
 
 def noise(size, seed=0):
     return random.Random(seed).randbytes(size)

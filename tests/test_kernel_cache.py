@@ -4,37 +4,42 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import pytest
+from samples import KERNEL
 
-from kt_coder.native import cache
+from kt_coder.native import cache, loader
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="relies on POSIX permissions")
 
-KERNEL = """
-from kt_coder.native.kernel import kernel
-
-@kernel
-def add(value: int) -> int:
-    return value + {}
-"""
 RUN = "import tiny; print(tiny.add(40))"
 KEY = ("kernel", "llvm 1", "cpu")
 
 
-def start(folder, **environment):
-    environment = os.environ | {"KT_CODER_CACHE": str(folder / "cache")} | environment
-    command = [sys.executable, "-B", "-c", RUN]
-    return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE)
+def start(folder, prelude="", **environment):
+    places = {"KT_CODER_CACHE": str(folder / "cache"), "TMPDIR": str(folder / "temporary")}
+    return subprocess.Popen(
+        [sys.executable, "-B", "-c", f"{prelude}\n{RUN}"],
+        cwd=folder,
+        env=os.environ | places | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
 
 
 def result(process):
-    return int(process.communicate()[0])
+    output, messages = process.communicate()
+    assert messages == ""
+    return int(output.split()[-1])
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
     (tmp_path / "tiny.py").write_text(KERNEL.format(2))
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
     return tmp_path
 
 
@@ -55,16 +60,76 @@ def test_eight_first_runs_at_once_then_a_hit_damage_and_an_upgrade(project):
     assert result(start(project)) == 43
 
 
-def test_a_home_that_cannot_be_written(project):
-    home = project / "tiny.py" / "home"  # not even root can create this
-    assert result(start(project, KT_CODER_CACHE="", HOME=str(home), XDG_CACHE_HOME="")) == 42
+NO_COMPILER = "import sys; sys.executable = ''"
+NO_HOME = "import os, pwd; del os.environ['HOME']; pwd.getpwuid = {}.__getitem__"
+
+
+@pytest.mark.parametrize("cause", ["group or others can write", "Not a directory", "no home"])
+def test_a_folder_that_will_not_do_is_named_once_and_a_private_one_is_used(project, cause):
+    prelude, environment = "", {"KT_CODER_CACHE": "", "XDG_CACHE_HOME": "", "HOME": "/"}
+    if cause == "no home":
+        prelude = NO_HOME
+    elif cause == "Not a directory":  # a home that not even root can write
+        environment["HOME"] = str(project / "tiny.py")
+    else:
+        environment = {}
+        (project / "cache").mkdir()
+        (project / "cache").chmod(0o775)
+    output, messages = start(project, prelude, **environment).communicate()
+    (private,) = (project / "temporary").iterdir()
+    (line,) = messages.splitlines()
+    assert output == "42\n" and cause in line and str(private) in line
+    assert private.stat().st_mode & 0o777 == 0o700
+    assert result(start(project, f"{prelude}\n{NO_COMPILER}", **environment)) == 42
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_a_private_folder_that_someone_prepared_is_not_used(project, is_link):
+    private, bait = project / "temporary" / f"kt-coder-{os.geteuid()}", project / "bait"
+    bait.mkdir(0o700)
+    if is_link:
+        private.symlink_to(bait)
+    else:
+        bait = bait.rename(private)
+        bait.chmod(0o777)
+    output, messages = start(project, KT_CODER_CACHE=str(project / "tiny.py")).communicate()
+    assert output == "42\n" and "each run compiles afresh" in messages
+    assert list(bait.iterdir()) == []
+
+
+def test_a_start_up_script_that_prints(project):
+    script = "import atexit; print('hello', flush=True); print('more', end=' ')\n"
+    script += "import sys; '-P' in sys.orig_argv and atexit.register(print, 'goodbye')"
+    (project / "sitecustomize.py").write_text(script)
+    assert result(start(project, PYTHONPATH=str(project))) == 42
+
+
+@pytest.mark.parametrize("executable", ["", None, "/no/such/python", shutil.which("true")])
+def test_no_python_to_compile_with(project, executable):
+    messages = start(project, f"import sys; sys.executable = {executable!r}").communicate()[1]
+    assert messages.splitlines()[-1].startswith("kt_coder.errors.KTError: ")
+
+
+def test_two_architectures_have_their_own_entries_for_a_generic_cpu(monkeypatch):
+    monkeypatch.setattr(loader, "target_cpu", lambda: ("generic", ""))
+    ours = loader.cache_key("kernel")
+    monkeypatch.setattr(loader.llvm, "get_process_triple", lambda: "riscv64-unknown-linux-gnu")
+    assert loader.cache_key("kernel") != ours
+
+
+def test_a_lazy_name_in_a_kernel_fails_and_is_not_cached(project):
+    """Its module might not have been imported, and so would be missing from the digest."""
+    (project / "constants.py").write_text("STEP = 2")
+    (project / "tiny.py").write_text("lazy from constants import STEP" + KERNEL.format("STEP"))
+    assert "could not compile" in start(project).communicate()[1]
+    assert not (project / "cache").exists()
 
 
 @pytest.fixture
 def entry(project, monkeypatch):
     monkeypatch.setenv("KT_CODER_CACHE", str(project / "cache"))
     cache.write(KEY, [str(project / "tiny.py")], b"object code")
-    assert cache.read(KEY) == b"object code"
+    assert cache.read(KEY) == (str(project / "cache"), b"object code")
     (path,) = (project / "cache").iterdir()
     return path
 
@@ -80,7 +145,7 @@ def test_any_cut_or_changed_byte_is_a_miss(entry):
 
 def test_an_entry_serves_only_its_own_compiler_and_cpu(entry):
     for key in (("kernel", "llvm 2", "cpu"), ("kernel", "llvm 1", "other cpu")):
-        shutil.copy(entry, cache._path(key))
+        shutil.copy(entry, cache._path(entry.parent, key))
         assert cache.read(key) is None
 
 

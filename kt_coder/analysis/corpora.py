@@ -41,7 +41,10 @@ CORPORA = {
 def corpus_folder(name: str) -> Path:
     if name not in CORPORA:
         raise OptionError(f"unknown corpus {name!r}; choose from {', '.join(CORPORA)}")
-    root = os.environ.get("KT_CODER_CORPORA") or platformdirs.user_cache_path("kt-coder-corpora")
+    try:
+        root = os.environ.get("KT_CODER_CORPORA") or platformdirs.user_cache_dir("kt-coder-corpora")
+    except RuntimeError:
+        raise KTError("this user has no home folder for corpora; set KT_CODER_CORPORA") from None
     return Path(root, name)
 
 

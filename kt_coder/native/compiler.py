@@ -1,6 +1,6 @@
 """The child process that compiles one kernel, and the only place that sets compile options.
 
-It prints a JSON line of the source files involved, then the object code. Fast-math and fused
+It prints a marked JSON line: the source files involved, and the object code. Fast-math and fused
 multiply-add stay off, so every CPU computes the same bits.
 """
 
@@ -14,7 +14,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from kt_coder.native.kernel import INLINE_FUNCTIONS, Kernel
-from kt_coder.native.loader import ENTRY_SYMBOL, target_cpu
+from kt_coder.native.loader import ENTRY_SYMBOL, RESULT_MARK, USES_JITLINK, target_cpu
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
@@ -24,7 +24,8 @@ def main(name: str) -> None:
     module, function, *constants = name.split("-")
     kernel = getattr(importlib.import_module(module), function)[tuple(map(int, constants))]
     code = _object_code(*_translate(kernel))
-    sys.stdout.buffer.write(json.dumps(_sources(module)).encode() + b"\n" + code)
+    result = json.dumps([_sources(module), code.hex()]).encode()
+    sys.stdout.buffer.write(RESULT_MARK + result + b"\n")
 
 
 def _translate(kernel: Kernel) -> tuple[str, str]:
@@ -71,7 +72,8 @@ def _object_code(ir: str, entry: str) -> bytes:
 def _target_machine() -> Any:
     cpu, features = target_cpu()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(cpu, features, opt=3, reloc="pic", codemodel="small")
+    reloc, code_model = ("pic", "small") if USES_JITLINK else ("static", "jitdefault")
+    return target.create_target_machine(cpu, features, opt=3, reloc=reloc, codemodel=code_model)
 
 
 def _sources(kernel_module: str) -> list[str]:
