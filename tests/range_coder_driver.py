@@ -7,14 +7,21 @@ import array
 import itertools
 
 from kt_coder.coder.channel import MAX_STEP_BYTES
-from kt_coder.coder.range_coder import RangeCoder, code_bit, code_counts, count_unit, decoded_count
-from kt_coder.native.kernel import kernel
+from kt_coder.coder.range_coder import (
+    MODES,
+    RangeCoder,
+    code_bit,
+    code_counts,
+    count_unit,
+    decoded_count,
+)
+from kt_coder.native.kernel import kernel_for
 from kt_coder.native.memory import I64s
 
 BIT, COUNTS = range(2)
 
 
-@kernel
+@kernel_for(MODES)
 def _run(mode: int, coder: RangeCoder, step: I64s, count: int) -> None:
     for _ in range(count):
         if step[0] == BIT:

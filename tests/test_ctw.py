@@ -129,7 +129,7 @@ def test_nodes_stay_within_their_pool(piece, repeats, depth):
 
 def test_an_oversized_block_is_refused_before_any_work():
     with pytest.raises(LimitError, match="128 MiB"):
-        CTW().encode(b"", MAX_SIZE + 1)
+        CTW().encode(bytes(MAX_SIZE + 1), MAX_SIZE + 1)
 
 
 @each_row("ctw")

@@ -47,6 +47,7 @@ def test_steps_and_coder_and_counts_give_one_log_loss(order):
     for byte in MIXED[:5000]:
         losses.append(-math.log2(model.predict()[byte]))
         model.update(byte)
+    model = Markov(order)
     coded, guarantee = model.measure(MIXED, 5000)
     census = take_census(MIXED, 5000, order)
     assert coded.log_loss_bits == pytest.approx(math.fsum(losses), abs=1e-8)

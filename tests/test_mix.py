@@ -27,7 +27,7 @@ def size_of(data, level=5):
 
 def plan_of(data):
     channel = Channel(ENCODE)
-    Mix().code(channel, data, len(data))
+    Mix()._code(channel, data, len(data))
     return code_plan(Channel(DECODE, channel.finish()), Plan(Kind.TEXT))
 
 
@@ -162,7 +162,7 @@ def stepwise_and_coded_loss(level, data):
         loss -= math.log2(row[byte])
         model.update(byte)
     channel = Channel(MEASURE)
-    model.code(channel, data, len(data))
+    model._code(channel, data, len(data))
     plan_bits = 7
     return loss, channel.log_loss_bits - plan_bits
 

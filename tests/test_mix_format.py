@@ -50,7 +50,7 @@ def test_every_kind_of_block(page, name, level, size):
 @pytest.mark.parametrize("data", [b"", b"a", prose(300) * 3], ids=len)
 def test_the_models_own_payload(page, data):
     channel = Channel(ENCODE)
-    Mix(5).code(channel, data, len(data))
+    Mix(5)._code(channel, data, len(data))
     assert page.read_mix(channel.finish(), 5, len(data)) == data
 
 

@@ -120,7 +120,7 @@ def test_steps_give_the_log_loss_of_the_coder(machine_class):
         losses.append(loss_bits(model.predict(), symbol))
         model.update(symbol)
     data = np.packbits(symbols).tobytes() if is_binary else symbols
-    coded, _ = model.measure(data, len(symbols))
+    coded, _ = models.Stubborn(machine_class).measure(data, len(symbols))
     assert coded.log_loss_bits == pytest.approx(math.fsum(losses), abs=1e-8)
 
 
@@ -167,7 +167,7 @@ def test_certificate(machine_class, kind):
     race.learn(data, 0, count)
     best = next(race.standings(data, count))
     certificate = Certificate.of(best.phi_bits, race.switches, race.gaps_bits)
-    coded, guarantee = model.measure(data, count)
+    coded, guarantee = models.Stubborn(machine_class).measure(data, count)
     assert certificate.admits(coded.log_loss_bits)
     assert guarantee.best_in_class_bits + guarantee.bound_bits == pytest.approx(
         certificate.upper_bits, abs=1e-6

@@ -7,8 +7,8 @@ import numpy as np
 from kt_coder.coder.arrays import Array, as_array
 from kt_coder.coder.distribution import Distribution, Parameter
 from kt_coder.coder.intervals import REFUSED, float_at, integer_at, record
-from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.coder.range_coder import DECODE, DIRECTIONS, PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import local_copy, unlikely, write_back
 
@@ -29,7 +29,7 @@ def code_checked_bit(mode: int, coder: RangeCoder, p_one: float, bit: int) -> in
     return bit
 
 
-@kernel
+@kernel_for(DIRECTIONS)
 def _code(
     mode: int,
     shared: RangeCoder,

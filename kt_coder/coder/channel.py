@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Self
 
 from kt_coder.coder.range_coder import (
     DECODE,
@@ -12,6 +13,7 @@ from kt_coder.coder.range_coder import (
     RangeCoder,
     code_uniform,
 )
+from kt_coder.errors import CorruptError
 from kt_coder.native.kernel import Kernel, kernel
 from kt_coder.native.memory import Buffer, Struct
 
@@ -19,6 +21,7 @@ from kt_coder.native.memory import Buffer, Struct
 # It may raise to stop the work.
 type Watcher = Callable[[Channel, int], None]
 type Mark = tuple[bytes, int]
+type Snapshot = tuple[int, bytes, Mark]
 
 SLICE_SYMBOLS = 1 << 16  # a tenth of a second for the slowest model
 MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
@@ -35,7 +38,7 @@ class Channel:
         self.mode = mode
         self.watch = watch
         self.slice_symbols = SLICE_SYMBOLS
-        content = code if mode == DECODE else bytes(_SPARE_BYTES)
+        content = code if mode == DECODE else code + bytes(_SPARE_BYTES)
         self._buffer = bytearray().join((_LEAD, content, _TAIL))
         self.coder = coder = RangeCoder.from_buffer_copy(_START)
         coder.code = self._buffer
@@ -80,6 +83,8 @@ class Channel:
             stop = min(start + self.slice_symbols, count)
             self.reserve((stop - start) * steps * MAX_STEP_BYTES)
             variant(self.coder, model, data, start, stop)
+            if self._is_past_the_end():
+                raise CorruptError("its payload is too short for the size that it claims")
             if self.watch:
                 self.watch(self, stop)
 
@@ -102,10 +107,22 @@ class Channel:
         if self._buffer[marked.position - 1] != last_byte:
             self._carry(-1)
 
+    def snapshot(self) -> Snapshot:
+        """All of its state, sharing nothing with it."""
+        stop = self.coder.end if self.decoding else self.coder.position
+        return self.mode, bytes(memoryview(self._buffer)[LEAD_BYTES:stop]), self.mark()
+
+    @classmethod
+    def restored(cls, snapshot: Snapshot) -> Self:
+        mode, code, mark = snapshot
+        channel = cls(mode, code)
+        channel.rewind(mark)
+        return channel
+
     def finish(self) -> bytes:
         """The shortest prefix that, followed by zeros, lies in the interval. Coding may go on."""
         coder = self.coder
-        assert coder.position < coder.end or coder.range == FULL_RANGE, "wrote past the reserve"
+        assert not self._is_past_the_end(), "wrote past the reserve"
         free_bits = self._free_bits()
         window = -(-(coder.low % (1 << 64)) >> free_bits) << free_bits
         carry = window >> WINDOW_BITS
@@ -114,6 +131,10 @@ class Channel:
         code = b"".join((memoryview(self._buffer)[LEAD_BYTES : coder.position], last_bytes))
         self._carry(-carry)
         return code
+
+    def _is_past_the_end(self) -> bool:
+        """Never so in a real code: once the range has narrowed, `finish` adds at least a byte."""
+        return self.coder.position >= self.coder.end and self.coder.range != FULL_RANGE
 
     def _carry(self, amount: int) -> None:
         """Add to the number that the bytes before the window spell."""

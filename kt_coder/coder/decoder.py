@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Buffer
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from kt_coder.coder.range_coder import DECODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder
 from kt_coder.coder.stream import MISMATCH, Stream, locate
 from kt_coder.errors import CorruptError, TruncatedError
-from kt_coder.native.memory import Buffer
+from kt_coder.native.buffers import as_bytes
 from kt_coder.theory.machines import is_binary
 
 
@@ -36,14 +37,17 @@ class Decoder(Stream):
     """
 
     def __init__(self, blob: Buffer, *, raw: bool = False) -> None:
-        code = memoryview(blob).cast("B")
+        code = as_bytes(blob)
         self._frame: frame.Frame | None = None
         if not raw:
             self._frame, code = frame.unwrap(code)
         super().__init__(Channel(DECODE, code))
-        self._single_bits: BitDecoder | None = None
         # The last symbol never takes a quick path, as those do not look at the frame.
         self._last = self._frame.symbols - 1 if self._frame else 1 << 63
+
+    def _attach(self, channel: Channel) -> None:
+        super()._attach(channel)
+        self._single_bits: BitDecoder | None = None
 
     @property
     def remaining(self) -> int | None:
@@ -52,51 +56,55 @@ class Decoder(Stream):
 
     def decode_bits(self, p_one: Any, count: int | None = None) -> Any:
         """The inverse of `Encoder.encode_bits`."""
-        if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._last:
-            single = self._single_bits
-            if single is None:
-                single = self._single_bits = BitDecoder(self._channel.coder)
-            single.request.p_one = p_one
-            bit = single.decode()
-            if bit != REFUSED:
-                self._symbols += 1
-                return bit
-        return self._decode(Bernoulli(p_one), count)
+        with self._lock:
+            if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._last:
+                single = self._single_bits
+                if single is None:
+                    single = self._single_bits = BitDecoder(self._channel.coder)
+                single.request.p_one = p_one
+                bit = single.decode()
+                if bit != REFUSED:
+                    self._symbols += 1
+                    return bit
+            return self._decode(Bernoulli(p_one), count)
 
     def decode(self, probabilities: Any, count: int | None = None) -> Any:
         """The inverse of `Encoder.encode`."""
         weights = as_array(probabilities, "probabilities")
-        is_single = count is None and weights.ndim == 1 and self._symbols < self._last
-        if is_single and (symbol := self._code_row(weights)) != REFUSED:
-            return symbol
-        return self._decode(Categorical(weights), count)
+        with self._lock:
+            is_single = count is None and weights.ndim == 1 and self._symbols < self._last
+            if is_single and (symbol := self._code_row(weights)) != REFUSED:
+                return symbol
+            return self._decode(Categorical(weights), count)
 
     def decode_gaussian(self, mean: Any, std: Any, count: int | None = None) -> Any:
         """The inverse of `Encoder.encode_gaussian`."""
-        return self._decode(Gaussian(mean, std), count)
+        with self._lock:
+            return self._decode(Gaussian(mean, std), count)
 
     def decode_with(self, model: Predictor, count: int | None = None) -> Array:
         """The inverse of `Encoder.encode_with`: `count` symbols, or all that remain in a frame.
 
         They come as uint8 if the model's alphabet fits, so that `bytes` can take them.
         """
-        count = self.remaining if count is None else count
-        if count is None:
-            raise ValueError("a raw stream does not say how long it is; give count")
-        self._expect(count)
-        symbols, alphabet = np.empty(count, np.int64), 2
-        for row in range(count):
-            prediction = model.predict()
-            try:
-                if is_binary(prediction):
-                    symbols[row] = symbol = self.decode_bits(prediction)
-                else:
-                    symbols[row] = symbol = self.decode(prediction)
-                    alphabet = max(alphabet, len(prediction))
-            except ValueError as error:
-                raise ValueError(locate(str(error), row, symbols.shape)) from None
-            model.update(symbol)
-        return symbols.astype(np.uint8) if alphabet <= 256 else symbols
+        with self._lock:
+            count = self.remaining if count is None else count
+            if count is None:
+                raise ValueError("a raw stream does not say how long it is; give count")
+            self._expect(count)
+            symbols, alphabet = np.empty(count, np.int64), 2
+            for row in range(count):
+                prediction = model.predict()
+                try:
+                    if is_binary(prediction):
+                        symbols[row] = symbol = self.decode_bits(prediction)
+                    else:
+                        symbols[row] = symbol = self.decode(prediction)
+                        alphabet = max(alphabet, len(prediction))
+                except ValueError as error:
+                    raise ValueError(locate(str(error), row, symbols.shape)) from None
+                model.update(symbol)
+            return symbols.astype(np.uint8) if alphabet <= 256 else symbols
 
     def _decode(self, distribution: Distribution, count: int | None) -> Any:
         shape = distribution.shape or (() if count is None else (operator.index(count),))

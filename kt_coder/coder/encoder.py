@@ -27,6 +27,7 @@ class Encoder(Stream):
     Symbols and probabilities may be arrays of any real type and layout, CPU tensors, lists or
     scalars, and symbols may be bytes; equal values give equal bytes. A call with bad input raises
     `ValueError`, names the row, and leaves the encoder as it was. Array calls release the GIL.
+    Calls from several threads take turns. A copy or pickle goes on from the same point by itself.
 
     A frame of 12 bytes lets `Decoder` notice a cut stream or changed probabilities. `raw=True`
     leaves it out: the output is then at most 9 bits longer than `log_loss_bits`, for up to 10**8
@@ -36,6 +37,9 @@ class Encoder(Stream):
     def __init__(self, *, raw: bool = False) -> None:
         super().__init__(Channel(ENCODE))
         self._raw = raw
+
+    def _attach(self, channel: Channel) -> None:
+        super()._attach(channel)
         # Single bits wait here, checked, because a kernel call costs far more than a bit does.
         self._waiting_bits: list[Any] = []
         self._waiting_p_ones: list[Any] = []
@@ -47,10 +51,11 @@ class Encoder(Stream):
             and type(bits) in SCALAR_INTEGERS
             and (0.0 < p_one <= 1.0 if bits == 1 else bits == 0 and 0.0 <= p_one < 1.0)
         ):
-            self._waiting_bits.append(bits)
-            self._waiting_p_ones.append(p_one)
-            if len(self._waiting_bits) >= _MOST_WAITING:
-                self._settled()
+            with self._lock:
+                self._waiting_bits.append(bits)
+                self._waiting_p_ones.append(p_one)
+                if len(self._waiting_bits) >= _MOST_WAITING:
+                    self._settled()
         else:
             self._encode(bits, Bernoulli(p_one))
 
@@ -63,9 +68,10 @@ class Encoder(Stream):
         """
         weights = as_array(probabilities, "probabilities")
         if weights.ndim == 1 and type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(weights):
-            self._settled()
-            if self._code_row(weights, int(symbols)) != REFUSED:
-                return
+            with self._lock:
+                self._settled()
+                if self._code_row(weights, int(symbols)) != REFUSED:
+                    return
         self._encode(symbols, Categorical(weights))
 
     def encode_gaussian(self, symbols: Any, mean: Any, std: Any) -> None:
@@ -83,28 +89,31 @@ class Encoder(Stream):
         the state that this one starts in. An error undoes the call, but not the updates.
         """
         sequence = _as_symbols(symbols).reshape(-1)
-        mark, symbols_before = self._settled().mark(), self._symbols
-        try:
-            for row, symbol in enumerate(map(int, sequence)):
-                prediction = model.predict()
-                try:
-                    (self.encode_bits if is_binary(prediction) else self.encode)(symbol, prediction)
-                except ValueError as error:
-                    raise ValueError(locate(str(error), row, sequence.shape)) from None
-                model.update(symbol)
-        except BaseException:
-            self._settled().rewind(mark)
-            self._symbols = symbols_before
-            raise
+        with self._lock:
+            mark, symbols_before = self._settled().mark(), self._symbols
+            try:
+                for row, symbol in enumerate(map(int, sequence)):
+                    prediction = model.predict()
+                    try:
+                        (self.encode_bits if is_binary(prediction) else self.encode)(
+                            symbol, prediction
+                        )
+                    except ValueError as error:
+                        raise ValueError(locate(str(error), row, sequence.shape)) from None
+                    model.update(symbol)
+            except BaseException:
+                self._settled().rewind(mark)
+                self._symbols = symbols_before
+                raise
 
     def finish(self) -> bytes:
         """The stream for everything so far. More may be encoded, and `finish` called again."""
-        channel = self._settled()
-        with self._coding:
+        with self._lock:
+            channel = self._settled()
             code = channel.finish()
-        if self._raw:
-            return code
-        return frame.wrap(frame.Frame(self._symbols, frame.check_of(channel.coder)), code)
+            if self._raw:
+                return code
+            return frame.wrap(frame.Frame(self._symbols, frame.check_of(channel.coder)), code)
 
     def _encode(self, values: Any, distribution: Distribution) -> None:
         symbols = _as_symbols(values)
@@ -113,8 +122,9 @@ class Encoder(Stream):
                 f"the symbols have shape {symbols.shape}, "
                 f"but there are probabilities for shape {distribution.shape}"
             )
-        self._settled()
-        self._code(distribution, symbols)
+        with self._lock:
+            self._settled()
+            self._code(distribution, symbols)
 
     def _settled(self) -> Channel:
         if self._waiting_bits:

@@ -19,8 +19,8 @@ from kt_coder.coder.intervals import (
     widen,
 )
 from kt_coder.coder.normal import CELLS_PER_STD, Normal, cdf, rough_quantile, standard_normal
-from kt_coder.coder.range_coder import DECODE, RangeCoder, code_uniform
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder, code_uniform
+from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, view, write_back
 
@@ -92,7 +92,7 @@ def _code_outlier(mode: int, coder: RangeCoder, symbol: int) -> int:
     return high << 32 | code_uniform(mode, coder, symbol & (_HALF_WORD - 1), _HALF_WORD)
 
 
-@kernel
+@kernel_for(DIRECTIONS)
 def _code(
     mode: int,
     shared: RangeCoder,

@@ -23,7 +23,8 @@ from kt_coder.native.scalars import (
     unlikely,
 )
 
-ENCODE, DECODE, MEASURE = range(3)  # MEASURE encodes, and also keeps the log loss
+MODES = ENCODE, DECODE, MEASURE = range(3)  # MEASURE encodes, and also keeps the log loss
+DIRECTIONS = ENCODE, DECODE
 
 WINDOW_BITS = 63
 FULL_RANGE = (1 << WINDOW_BITS) - 1

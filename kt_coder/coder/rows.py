@@ -1,5 +1,7 @@
 """Symbols with a row of weights each. No cumulative table is built: a row is used once."""
 
+import itertools
+
 from kt_coder.coder.intervals import (
     ALL_COUNTS,
     REFUSED,
@@ -10,7 +12,7 @@ from kt_coder.coder.intervals import (
     record,
     widen,
 )
-from kt_coder.coder.range_coder import DECODE, RangeCoder
+from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.coder.weights import (
     GROUP,
     SHORT_ROW,
@@ -21,7 +23,7 @@ from kt_coder.coder.weights import (
     probability_of,
     reciprocal_sum,
 )
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.lanes import lane_numbers, mask_bits, running_totals, total
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import count_ones, local_copy, select, unlikely, view, write_back
@@ -94,7 +96,7 @@ def code_row(
     return symbol
 
 
-@kernel
+@kernel_for(itertools.product(DIRECTIONS, (4, 8), (False, True)))
 def code_rows(
     mode: int,
     itemsize: int,

@@ -12,9 +12,9 @@ from kt_coder.coder.arrays import Array, kernel_floats
 from kt_coder.coder.bits import code_checked_bit
 from kt_coder.coder.categorical import MAX_ALPHABET
 from kt_coder.coder.intervals import REFUSED
-from kt_coder.coder.range_coder import DECODE, RangeCoder
+from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.coder.rows import code_row
-from kt_coder.native.kernel import kernel
+from kt_coder.native.kernel import kernel, kernel_for
 from kt_coder.native.memory import Pointer, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, write_back
 
@@ -41,7 +41,7 @@ def _decode_bit(request: _Request) -> int:
     return bit
 
 
-@kernel
+@kernel_for(DIRECTIONS)
 def _code_row(mode: int, request: _Request) -> int:
     if request.alphabet > MAX_ALPHABET:
         return REFUSED

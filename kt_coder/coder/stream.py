@@ -1,6 +1,7 @@
 """What `Encoder` and `Decoder` share: a call codes all of its symbols, or none."""
 
 import threading
+from typing import Any
 
 import numpy as np
 
@@ -13,23 +14,44 @@ from kt_coder.errors import CorruptError
 
 MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"
 
+# What a copy makes afresh.
+_ATTACHED = {"_lock", "_single_rows", "_single_bits", "_waiting_bits", "_waiting_p_ones"}
+
 
 class Stream:
+    """Calls from several threads take turns, and a copy or pickle goes its own way."""
+
     def __init__(self, channel: Channel) -> None:
-        self._channel = channel
         self._symbols = 0
-        self._single_rows: RowCoder | None = None
-        self._coding = threading.Lock()  # a second thread could move the buffer under a kernel
+        self._attach(channel)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            snapshot = self._settled().snapshot()
+            kept = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
+        return kept | {"_channel": snapshot}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._attach(Channel.restored(state["_channel"]))
 
     @property
     def log_loss_bits(self) -> float:
         """The ideal length of the symbols so far: the sum of -log2 of their probabilities."""
-        return self._settled().log_loss_bits
+        with self._lock:
+            return self._settled().log_loss_bits
 
     @property
     def coded_bits(self) -> int:
         """The actual length of the code for the symbols so far, without padding or frame."""
-        return self._settled().coded_bits
+        with self._lock:
+            return self._settled().coded_bits
+
+    def _attach(self, channel: Channel) -> None:
+        """Set up everything in `_ATTACHED`."""
+        self._channel = channel
+        self._lock = threading.RLock()
+        self._single_rows: RowCoder | None = None
 
     def _settled(self) -> Channel:
         """The channel, once every symbol so far has passed through it."""
@@ -40,9 +62,8 @@ class Stream:
         channel = self._channel
         if self._single_rows is None:
             self._single_rows = RowCoder(channel.mode, channel.coder)
-        with self._coding:
-            channel.reserve(2 * MAX_STEP_BYTES)
-            symbol = self._single_rows.code(row, symbol)
+        channel.reserve(2 * MAX_STEP_BYTES)
+        symbol = self._single_rows.code(row, symbol)
         self._symbols += symbol != REFUSED
         return symbol
 
@@ -63,19 +84,18 @@ class Stream:
     def _first_refusal(self, distribution: Distribution, symbols: Array) -> int | None:
         """Code every symbol; or none, and return the row that stopped the kernel."""
         channel = self._channel
-        with self._coding:
-            mark = channel.mark()
-            try:
-                for first in range(0, len(symbols), distribution.slice_symbols):
-                    part = kernel_integers(symbols[first : first + distribution.slice_symbols])
-                    channel.reserve((len(part) * distribution.steps + 1) * MAX_STEP_BYTES)
-                    done = distribution.code(channel.mode, channel.coder, part, first)
-                    if done < len(part):
-                        channel.rewind(mark)
-                        return first + done
-            except BaseException:
-                channel.rewind(mark)
-                raise
+        mark = channel.mark()
+        try:
+            for first in range(0, len(symbols), distribution.slice_symbols):
+                part = kernel_integers(symbols[first : first + distribution.slice_symbols])
+                channel.reserve((len(part) * distribution.steps + 1) * MAX_STEP_BYTES)
+                done = distribution.code(channel.mode, channel.coder, part, first)
+                if done < len(part):
+                    channel.rewind(mark)
+                    return first + done
+        except BaseException:
+            channel.rewind(mark)
+            raise
         return None
 
 

@@ -1,5 +1,7 @@
 """Many symbols from one row of weights, through its cumulative counts."""
 
+import itertools
+
 from kt_coder.coder.intervals import (
     COUNT_BITS,
     code_interval,
@@ -9,9 +11,9 @@ from kt_coder.coder.intervals import (
     record,
     widen,
 )
-from kt_coder.coder.range_coder import DECODE, RangeCoder
+from kt_coder.coder.range_coder import DECODE, ENCODE, RangeCoder
 from kt_coder.coder.weights import count_scale, counts_of, probability_of, reciprocal_sum
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import divide, local_copy, prefetch, unlikely, view, write_back
 
@@ -75,7 +77,7 @@ def _decoded_symbol(coder: RangeCoder, table: Table) -> int:
     return symbol
 
 
-@kernel
+@kernel_for([*itertools.product([ENCODE], (1, 4, 8), (False, True)), (DECODE, 8, False)])
 def code_from_table(
     mode: int,
     symbol_size: int,

@@ -1,5 +1,7 @@
 """What every model offers: block coding, a proven bound, and step-by-step prediction."""
 
+import io
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,8 +10,11 @@ from typing import Any, ClassVar, NamedTuple
 from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.coder.predictor import Predictor as Predictor
 from kt_coder.coder.range_coder import DECODE, ENCODE, MEASURE
-from kt_coder.errors import OptionError
+from kt_coder.errors import LimitError, OptionError
+from kt_coder.native.buffers import as_bytes, frozen
+from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
+from kt_coder.theory.copying import CopiedWhole
 
 BITS, BYTES = 2, 256
 
@@ -37,25 +42,40 @@ class Guarantee(NamedTuple):
     bound: str  # its name and source
 
 
-class Model(ABC):
-    """A model and its options. Coding always starts afresh, whatever `update` has seen.
+class _Output(io.BytesIO):
+    """Unlike a bytearray, it costs only the pages written, so a forged size costs nothing."""
+
+    def close(self) -> None:
+        """Closing would fail while an error's traceback still holds a view."""
+
+
+class Model(CopiedWhole, ABC):
+    """A model and its options. Copies and pickles keep what `update` has taught it.
 
     `data` is always bytes. A binary model reads them high bit first, and `count`, the number of
-    symbols, may stop inside the last byte.
+    symbols, may stop inside the last byte. Kernels check nothing, so the public methods check
+    their arguments, and a subclass overrides the private ones.
     """
 
     name: ClassVar[str]
     options: ClassVar[tuple[Option, ...]] = ()
     alphabet: int
     block_size = 16 << 20  # the default, in bytes
+    max_size: ClassVar[int] = 1 << 30  # of one sequence, in bytes; tables hold 32-bit positions
+    is_trained = False
 
     def __init__(self, *values: int | str) -> None:
         """`values` follow `options`."""
-        for option, value in zip(self.options, values, strict=True):
+        pairs = list(zip(self.options, values, strict=True))
+        for option, value in pairs:
             if value not in option.choices:
                 choices = ", ".join(map(str, option.choices))
                 raise OptionError(f"{self.name}: {option.name} is one of {choices}, not {value!r}")
-        self.values = values
+        self._values = tuple(option.choices[option.choices.index(value)] for option, value in pairs)
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        return self._values
 
     def __str__(self) -> str:
         """The name and options, as `-m` takes them."""
@@ -66,17 +86,6 @@ class Model(ABC):
     def __repr__(self) -> str:
         return f"<model {self}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Copies and pickles start afresh too."""
-        return {name: value for name, value in vars(self).items() if name != "_online"}
-
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
-        """Code `count` symbols: from `data`, or when decoding into `data`, which starts as zeros.
-
-        Decoding any payload must stay within its buffers and end. It may raise `CorruptError`.
-        """
-        raise NotImplementedError(f"{self.name} must define `code`, or `encode` and `decode`")
-
     @abstractmethod
     def memory(self, size: int) -> int:
         """The most bytes of tables that coding `size` bytes of data needs."""
@@ -85,9 +94,9 @@ class Model(ABC):
     def predictor(self) -> Predictor:
         """A fresh step-by-step form of this model."""
 
-    def guarantee(self, data: Buffer, count: int) -> Guarantee | None:
-        """The bound that is proven for this sequence, if there is one."""
-        return None
+    def kernels(self) -> list[Kernel]:
+        """For `ktc compile`: those that only some inputs need to compress or decompress."""
+        return []
 
     def symbols_in(self, size: int) -> int:
         return 8 * size if self.alphabet == BITS else size
@@ -95,28 +104,21 @@ class Model(ABC):
     def encode(
         self, data: Buffer, count: int, *, measure: bool = False, watch: Watcher | None = None
     ) -> Coded:
-        channel = Channel(MEASURE if measure else ENCODE, watch=watch)
-        self.code(channel, data, count)
-        return self._coded(channel)
+        return self._encode(self._checked(data, count), int(count), measure, watch)
+
+    def decode(self, payload: Buffer, count: int, *, watch: Watcher | None = None) -> bytes:
+        self._size_of(count)
+        return self._decode(payload, int(count), watch)
+
+    def guarantee(self, data: Buffer, count: int) -> Guarantee | None:
+        """The bound that is proven for this sequence, if any. None is, after training."""
+        return None if self.is_trained else self._guarantee(self._checked(data, count), int(count))
 
     def measure(
         self, data: Buffer, count: int, *, watch: Watcher | None = None
     ) -> tuple[Coded, Guarantee | None]:
-        """`encode(measure=True)` and `guarantee`. Override it where one pass can give both."""
-        return self.encode(data, count, measure=True, watch=watch), self.guarantee(data, count)
-
-    def _coded(self, channel: Channel) -> Coded:
-        log_loss_bits = channel.log_loss_bits if channel.mode == MEASURE else None
-        return Coded(self, channel.finish(), channel.coded_bits, log_loss_bits)
-
-    def decode(self, payload: Buffer, count: int, *, watch: Watcher | None = None) -> bytearray:
-        data = bytearray(-(-count // self.symbols_in(1)))
-        self.code(Channel(DECODE, payload, watch), data, count)
-        return data
-
-    @cached_property
-    def _online(self) -> Predictor:
-        return self.predictor()
+        """`encode(measure=True)` and `guarantee`."""
+        return self._measure(self._checked(data, count), int(count), watch)
 
     def predict(self) -> Any:
         """P(1) for a binary model, else an array of 256 probabilities."""
@@ -127,3 +129,62 @@ class Model(ABC):
         if symbol not in range(self.alphabet):
             raise ValueError(f"{self} takes symbols from 0 to {self.alphabet - 1}, not {symbol!r}")
         self._online.update(int(symbol))
+        self.is_trained = True
+
+    def require_untrained(self) -> None:
+        if self.is_trained:
+            raise OptionError(
+                f"this {self} has been trained, but files, blocks and bounds start afresh; "
+                "give a new model, or code with this one through Encoder.encode_with"
+            )
+
+    @cached_property
+    def _online(self) -> Predictor:
+        # Threads that race to be first all get the same one.
+        return vars(self).setdefault("_first_online", self.predictor())
+
+    def _size_of(self, count: int) -> int:
+        """The bytes that hold `count` symbols, if this model can code as many."""
+        self.require_untrained()
+        size = -(-operator.index(count) // self.symbols_in(1))
+        if count < 0:
+            raise ValueError(f"count is {count}, not 0 or more")
+        if size > self.max_size:
+            raise LimitError(f"{self.name} takes at most {self.max_size >> 20} MiB as one sequence")
+        return size
+
+    def _checked(self, data: Buffer, count: int) -> memoryview:
+        view = as_bytes(data)
+        if count > (most := self.symbols_in(len(view))):
+            raise ValueError(f"count is {count}, but the data holds {most} symbols")
+        return frozen(view[: self._size_of(count)])
+
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
+        """Code `count` symbols: from `data`, or when decoding into `data`, which starts as zeros.
+
+        Decoding any payload must stay within its buffers and end. It may raise `CorruptError`.
+        """
+        raise NotImplementedError(f"{self.name} must define `_code`, or `_encode` and `_decode`")
+
+    def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
+        channel = Channel(MEASURE if measure else ENCODE, watch=watch)
+        self._code(channel, data, count)
+        return self._coded(channel)
+
+    def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
+        data = _Output(bytes(self._size_of(count)))
+        self._code(Channel(DECODE, as_bytes(payload), watch), data.getbuffer(), count)
+        return data.getvalue()
+
+    def _guarantee(self, data: Buffer, count: int) -> Guarantee | None:
+        return None
+
+    def _measure(
+        self, data: Buffer, count: int, watch: Watcher | None
+    ) -> tuple[Coded, Guarantee | None]:
+        """Override it where one pass can give both."""
+        return self._encode(data, count, True, watch), self.guarantee(data, count)
+
+    def _coded(self, channel: Channel) -> Coded:
+        log_loss_bits = channel.log_loss_bits if channel.mode == MEASURE else None
+        return Coded(self, channel.finish(), channel.coded_bits, log_loss_bits)

@@ -86,13 +86,14 @@ class CoinModel(Model):
     """A model on bits that competes with the best fixed coin in hindsight."""
 
     alphabet = BITS
+    max_size = MAX_HORIZON // 8
     bound: str
 
     @abstractmethod
     def worst_regret_bits(self, length: int) -> float:
         """The exact worst case over all sequences of this length."""
 
-    def guarantee(self, data: Buffer, count: int) -> Guarantee:
+    def _guarantee(self, data: Buffer, count: int) -> Guarantee:
         ones = ones_in(data, count)
         return Guarantee(best_bits([ones, count - ones]), self.worst_regret_bits(count), self.bound)
 

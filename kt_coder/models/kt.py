@@ -1,10 +1,10 @@
 """The Krichevsky-Trofimov estimator on bits: P(1) = (ones + 1/2) / (bits + 1)."""
 
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.coder.range_coder import MODES, RangeCoder
 from kt_coder.models.base import Predictor
 from kt_coder.models.bits import CoinModel, code_bits
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 lazy from kt_coder.theory.code_lengths import kt_worst_regret_bits
 
@@ -33,7 +33,7 @@ def learn(counts: Counts, bit: int) -> None:
     counts.seen += 1
 
 
-@kernel
+@kernel_for(MODES)
 def _code(mode: int, coder: RangeCoder, counts: Counts, data: U8s, start: int, stop: int) -> None:
     code_bits(mode, p_one, learn, coder, counts, data, start, stop)
 
@@ -44,7 +44,7 @@ class KT(CoinModel):
     name = "kt"
     bound = "KT's worst case (Krichevsky and Trofimov 1981)"
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         channel.run(_code, Counts(), data, count)
 
     def predictor(self) -> Predictor:

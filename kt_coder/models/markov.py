@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from kt_coder.coder.channel import Channel, Watcher
-from kt_coder.coder.range_coder import DECODE, MEASURE, RangeCoder
+from kt_coder.coder.range_coder import DECODE, MEASURE, MODES, RangeCoder
 from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
 from kt_coder.models.census import Census, census_of, count_bytes, take_census
 from kt_coder.models.context_counts import (
@@ -18,13 +18,13 @@ from kt_coder.models.context_counts import (
 )
 from kt_coder.models.context_kt import code_byte, predicted_row
 from kt_coder.models.stepwise import Stepwise
-from kt_coder.native.kernel import kernel
+from kt_coder.native.kernel import kernel_for
 from kt_coder.native.memory import Buffer, U8s
 from kt_coder.native.scalars import local_copy, write_back
 
 
-@kernel
-def _code(
+@kernel_for(MODES)
+def code_bytes(
     mode: int, shared: RangeCoder, state: ContextCounts, data: U8s, start: int, stop: int
 ) -> None:
     coder, table = local_copy(shared), local_copy(state)
@@ -60,9 +60,12 @@ class Markov(Model):
 
     def __init__(self, order: int = 1) -> None:
         super().__init__(order)
-        self.order = int(order)
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+    @property
+    def order(self) -> int:
+        return self.values[0]
+
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         self._code_and_count(channel, data, count)
 
     def memory(self, size: int) -> int:
@@ -71,22 +74,20 @@ class Markov(Model):
     def predictor(self) -> Predictor:
         return Stepwise(partial(_Chain, self.order), BYTES)
 
-    def guarantee(self, data: Buffer, count: int) -> Guarantee:
-        return self._guarantee(take_census(data, count, self.order))
+    def _guarantee(self, data: Buffer, count: int) -> Guarantee:
+        return self._bound_from(take_census(data, count, self.order))
 
-    def measure(
-        self, data: Buffer, count: int, *, watch: Watcher | None = None
-    ) -> tuple[Coded, Guarantee]:
+    def _measure(self, data: Buffer, count: int, watch: Watcher | None) -> tuple[Coded, Guarantee]:
         channel = Channel(MEASURE, watch=watch)
         table = self._code_and_count(channel, data, count)
-        return self._coded(channel), self._guarantee(census_of(table, count))
+        return self._coded(channel), self._bound_from(census_of(table, count))
 
     def _code_and_count(self, channel: Channel, data: Buffer, count: int) -> ContextCounts:
         table = new_counts(self.order, 1, count)
-        channel.run(_code, table, data, count)
+        channel.run(code_bytes, table, data, count)
         return table
 
-    def _guarantee(self, census: Census) -> Guarantee:
+    def _bound_from(self, census: Census) -> Guarantee:
         name = f"KT's worst case in each context, against the best order-{self.order} chain"
         source = "Krichevsky and Trofimov 1981"
         return Guarantee(census.entropy_bits(), census.learning_bound_bits(), f"{name} ({source})")

@@ -5,10 +5,10 @@ NML's conditionals, which `predict` gives, and is as fast as KT.
 """
 
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
-from kt_coder.coder.range_coder import PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.coder.range_coder import MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.base import Predictor
 from kt_coder.models.bits import KnownLengthModel, code_bits, ones_in
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.theory.shtarkov import count_mass, nml_p_one
 lazy from kt_coder.theory.code_lengths import nml_regret_bits
@@ -33,7 +33,7 @@ def _draw(urn: _Urn, bit: int) -> None:
     urn.left -= 1
 
 
-@kernel
+@kernel_for(MODES)
 def _code_places(mode: int, coder: RangeCoder, urn: _Urn, data: U8s, start: int, stop: int) -> None:
     code_bits(mode, _p_one, _draw, coder, urn, data, start, stop)
 
@@ -76,7 +76,7 @@ class NML(KnownLengthModel):
     name = "nml"
     bound = "minimax regret (Shtarkov 1987)"
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         ones = code_count(channel, count, 0 if channel.decoding else ones_in(data, count))
         channel.run(_code_places, _Urn(ones=ones, left=count), data, count)
 

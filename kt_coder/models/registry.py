@@ -5,9 +5,11 @@ A released number keeps its meaning for ever. Modules load on first use, to keep
 
 import importlib
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from kt_coder.errors import OptionError, UnsupportedError
 from kt_coder.models.base import Model
+from kt_coder.native.forking import no_fork
 
 # name: (stream number, module under kt_coder.models, class)
 MODELS = {
@@ -26,7 +28,14 @@ def model_class(name: str) -> type[Model]:
     if name not in MODELS:
         raise OptionError(f"unknown model {name!r}; choose from {', '.join(MODELS)}")
     _, module, class_name = MODELS[name]
-    return getattr(importlib.import_module(f"kt_coder.models.{module}"), class_name)
+    with no_fork:
+        return getattr(importlib.import_module(f"kt_coder.models.{module}"), class_name)
+
+
+def is_built_in(model: object) -> TypeGuard[Model]:
+    """A subclass is not: it inherits a name and a compiled loop, but may predict otherwise."""
+    name = getattr(model, "name", None)
+    return isinstance(model, Model) and name in MODELS and type(model) is model_class(model.name)
 
 
 def parse(text: str) -> Model:

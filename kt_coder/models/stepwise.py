@@ -1,5 +1,6 @@
 """`predict` and `update` for compiled models whose tables are sized to a known length."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -21,27 +22,45 @@ class Learner(Protocol):
 
 
 class Stepwise:
-    """Keeps the history, and replays it into larger tables whenever it outgrows them."""
+    """Keeps the history, and replays it into larger tables whenever it outgrows them.
 
-    def __init__(self, new_learner: Callable[[int], Learner], alphabet: int) -> None:
-        self._new_learner = new_learner
-        self._is_binary = alphabet == BITS
-        self._history = bytearray(_FIRST_CAPACITY)
-        self._length = 0
-        self._learner = new_learner(_FIRST_CAPACITY)
+    A copy or pickle is that history too, and replays it.
+    """
+
+    def __init__(
+        self,
+        new_learner: Callable[[int], Learner],
+        alphabet: int,
+        history: bytes = bytes(_FIRST_CAPACITY),
+        length: int = 0,
+    ) -> None:
+        self._new_learner, self._alphabet = new_learner, alphabet
+        self._length = length
+        self._lock = threading.Lock()  # a second thread could free the tables under a kernel
+        self._replay(history)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._lock:
+            return Stepwise, (self._new_learner, self._alphabet, bytes(self._history), self._length)
 
     def predict(self) -> Any:
-        return self._learner.predict(self._history, self._length)
+        with self._lock:
+            return self._learner.predict(self._history, self._length)
 
     def update(self, symbol: int) -> None:
-        index = self._length
-        if index == len(self._history):
-            self._learner = self._new_learner(_GROWTH * index)
-            self._history += bytes((_GROWTH - 1) * index)
-            self._learner.learn(self._history, 0, index)
-        if self._is_binary:
-            self._history[index >> 3] |= symbol << (~index & 7)
-        else:
-            self._history[index] = symbol
-        self._length += 1
-        self._learner.learn(self._history, index, self._length)
+        with self._lock:
+            index = self._length
+            if index == len(self._history):
+                self._replay(bytes(self._history).ljust(_GROWTH * index, b"\0"))
+            if self._alphabet == BITS:
+                self._history[index >> 3] |= symbol << (~index & 7)
+            else:
+                self._history[index] = symbol
+            self._length += 1
+            self._learner.learn(self._history, index, self._length)
+
+    def _replay(self, history: bytes) -> None:
+        learner, copy = self._new_learner(len(history)), bytearray(history)
+        if self._length:
+            learner.learn(copy, 0, self._length)
+        self._learner, self._history = learner, copy

@@ -7,6 +7,7 @@ lazy import numpy as np
 from kt_coder.coder.channel import Watcher
 from kt_coder.errors import CorruptError
 from kt_coder.models.base import BYTES, Coded, Model, Predictor
+from kt_coder.native.buffers import as_bytes
 from kt_coder.native.memory import Buffer
 
 
@@ -24,15 +25,14 @@ class Stored(Model):
     name = "stored"
     alphabet = BYTES
 
-    def encode(
-        self, data: Buffer, count: int, *, measure: bool = False, watch: Watcher | None = None
-    ) -> Coded:
-        return Coded(self, bytes(data[:count]), 8 * count, 8.0 * count if measure else None)
+    def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
+        return Coded(self, bytes(data), 8 * count, 8.0 * count if measure else None)
 
-    def decode(self, payload: Buffer, count: int, *, watch: Watcher | None = None) -> bytearray:
-        if len(payload) != count:
-            raise CorruptError(f"a stored block of {count} bytes holds {len(payload)}")
-        return bytearray(payload)
+    def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
+        data = payload if type(payload) is bytes else bytes(as_bytes(payload))
+        if len(data) != count:
+            raise CorruptError(f"a stored block of {count} bytes holds {len(data)}")
+        return data
 
     def memory(self, size: int) -> int:
         return 0

@@ -5,11 +5,11 @@ KT's regret is half a bit higher on constant sequences than elsewhere. Xie and B
 """
 
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.coder.range_coder import MODES, RangeCoder
 from kt_coder.models import kt
 from kt_coder.models.base import Predictor
 from kt_coder.models.bits import KnownLengthModel, code_bits
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.theory.endpoints import endpoint_coins
 lazy from kt_coder.theory.code_lengths import xie_barron_worst_regret_bits
@@ -55,7 +55,7 @@ def _learn(mixture: _Mixture, bit: int) -> None:
     kt.learn(counts, bit)
 
 
-@kernel
+@kernel_for(MODES)
 def _code(mode: int, coder: RangeCoder, state: _Mixture, data: U8s, start: int, stop: int) -> None:
     code_bits(mode, _p_one, _learn, coder, state, data, start, stop)
 
@@ -72,7 +72,7 @@ class XieBarron(KnownLengthModel):
     name = "xie-barron"
     bound = "worst case of KT with endpoint coins (Freund 1996, section 6)"
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         channel.run(_code, _prior(count), data, count)
 
     def predictor_for(self, horizon: int) -> Predictor:

@@ -1,17 +1,19 @@
-"""The two decorators that mark Python functions as compiled code.
+"""The decorators that mark Python functions as compiled code.
 
-Both only record the function, so importing a module of kernels costs nothing. Kernels allocate
+They only record the function, so importing a module of kernels costs nothing. Kernels allocate
 nothing and raise nothing; they release the GIL, and should return often enough for Ctrl-C.
 """
 
 import ctypes
 import functools
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from kt_coder.native.forking import no_fork
 from kt_coder.native.memory import SCALAR_CTYPES, Struct, address, pointer_in
 lazy from kt_coder.native.loader import load
+
+type Constants = int | tuple[int, ...]
 
 INLINE_FUNCTIONS: list[Callable[..., Any]] = []
 
@@ -25,22 +27,32 @@ def inline[F: Callable[..., Any]](function: F) -> F:
 class Kernel:
     """A function that Python calls as machine code, compiled on first use. See `kernel`."""
 
-    def __init__(self, function: Callable[..., Any], constants: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        constants: tuple[int, ...] = (),
+        variants: Iterable[Constants] = (),
+    ) -> None:
         self.function = function
         self.constants = constants
         *parameters, self.result = function.__annotations__.values()
         self.parameters = parameters[len(constants) :]
         self._pointers = [i for i, kind in enumerate(self.parameters) if pointer_in(kind)]
+        self._declared = [_as_tuple(each) for each in variants]
         self._variants: dict[tuple[int, ...], Kernel] = {}
-        self._loading = threading.Lock()
         self._machine_code: Any = None
 
-    def __getitem__(self, constants: int | tuple[int, ...]) -> Kernel:
-        """The variant whose leading parameters are fixed at compile time."""
-        key = constants if isinstance(constants, tuple) else (constants,)
+    def __getitem__(self, constants: Constants) -> Kernel:
+        """The variant whose leading parameters are fixed at compile time. See `kernel_for`."""
+        key = _as_tuple(constants)
         if key not in self._variants:
+            assert key in self._declared or not key, f"{self.name} does not declare {key}"
             self._variants.setdefault(key, Kernel(self.function, tuple(map(int, key))))
         return self._variants[key]
+
+    def variants(self) -> list[Kernel]:
+        """Every form that can be called."""
+        return [self[constants] for constants in self._declared] or [self]
 
     @property
     def name(self) -> str:
@@ -51,9 +63,9 @@ class Kernel:
     def machine_code(self) -> Any:
         """The bare ctypes function, which takes addresses in place of buffers."""
         if self._machine_code is None:
-            with self._loading:
-                if self._machine_code is None:
-                    self._machine_code = self._prototype()(load(self.name))
+            with no_fork:
+                address_of = load  # its first use imports the loader
+            self._machine_code = self._prototype()(address_of(self.name))
         return self._machine_code
 
     def __call__(self, *arguments: Any) -> Any:
@@ -87,3 +99,12 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     and the result as `int`, `float` or `None`.
     """
     return Kernel(inline(function))
+
+
+def kernel_for(variants: Iterable[Constants]) -> Callable[[Callable[..., Any]], Kernel]:
+    """Like `kernel`, with leading parameters fixed at compile time to each of `variants`."""
+    return lambda function: Kernel(inline(function), variants=variants)
+
+
+def _as_tuple(constants: Constants) -> tuple[int, ...]:
+    return constants if isinstance(constants, tuple) else (constants,)

@@ -11,6 +11,7 @@ import numpy as np
 
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
+from kt_coder.theory.copying import CopiedWhole
 from kt_coder.theory.losses import Loss, loss_named
 from kt_coder.theory.machines import probabilities
 
@@ -34,7 +35,7 @@ def as_bit(symbol: Any) -> int:
     return int(symbol)
 
 
-class ExponentialWeights:
+class ExponentialWeights(CopiedWhole):
     """Predicts bits nearly as well as the best of `experts`, on every sequence.
 
     An expert is a fixed P(1), or any object with `predict()` and `update()`. `priors` are weights,

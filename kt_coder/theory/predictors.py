@@ -6,6 +6,7 @@ import numpy as np
 
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
+from kt_coder.theory.copying import CopiedWhole
 from kt_coder.theory.exponential_weights import as_bit
 from kt_coder.theory.strategies import strategies_for
 
@@ -52,7 +53,7 @@ class AllCoins:
         return self.total_loss - float(self._loss.best_coin(self.ones, self.seen or 1))
 
 
-class KTEstimator:
+class KTEstimator(CopiedWhole):
     """KT on symbols from 0 to `alphabet` - 1: each has weight 1/2 more than its count."""
 
     def __init__(self, alphabet: int) -> None:

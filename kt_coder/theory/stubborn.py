@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from kt_coder.errors import LimitError
+from kt_coder.theory.copying import CopiedWhole
 from kt_coder.theory.machines import Machine, likeliest, loss_bits
 from kt_coder.theory.stubborn_bounds import Certificate
 from kt_coder.theory.stubborn_rule import (
@@ -29,7 +30,7 @@ class Switch(NamedTuple):
     gap_bits: float  # how far the old one had fallen behind it
 
 
-class Stubborn:
+class Stubborn(CopiedWhole):
     """Holds one machine of a class, and gives it up only for one that scores a whole bit less.
 
     `machines` yields distinct, fresh objects with `predict()` and `update()`, simplest first. The

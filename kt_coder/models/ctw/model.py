@@ -4,12 +4,13 @@ Each weight also drifts back towards 1/2, ever more slowly, as in context-tree s
 Ng, Hutter and Bowling 2012). That lets a context change its mind, and keeps a proven bound.
 """
 
+from functools import partial
 from typing import Any
 
 lazy import numpy as np
 
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.coder.range_coder import DECODE, MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.base import BYTES, Guarantee, Model, Option, Predictor
 from kt_coder.models.ctw.tree import (
     NODE_BYTES,
@@ -23,7 +24,7 @@ from kt_coder.models.ctw.tree import (
     rewind,
 )
 from kt_coder.models.stepwise import Stepwise
-from kt_coder.native.kernel import kernel
+from kt_coder.native.kernel import kernel, kernel_for
 from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, write_back
 lazy from kt_coder.models.ctw.bound import best_trees
@@ -31,7 +32,7 @@ lazy from kt_coder.models.ctw.bound import best_trees
 _DEFAULT_DEPTH = 6
 
 
-@kernel
+@kernel_for(MODES)
 def _code(mode: int, shared: RangeCoder, state: Tree, data: U8s, start: int, stop: int) -> None:
     coder, tree = local_copy(shared), local_copy(state)
     for index in range(start, stop):
@@ -89,18 +90,21 @@ class CTW(Model):
 
     def __init__(self, depth: int = _DEFAULT_DEPTH) -> None:
         super().__init__(depth)
-        self.depth = int(depth)
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+    @property
+    def depth(self) -> int:
+        return self.values[0]
+
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         channel.run(_code, new_tree(count, self.depth), data, count, steps=8)
 
     def memory(self, size: int) -> int:
         return most_nodes(size, self.depth) * NODE_BYTES
 
     def predictor(self) -> Predictor:
-        return Stepwise(lambda size: _Learner(size, self.depth), BYTES)
+        return Stepwise(partial(_Learner, depth=self.depth), BYTES)
 
-    def guarantee(self, data: Buffer, count: int) -> Guarantee:
+    def _guarantee(self, data: Buffer, count: int) -> Guarantee:
         best_bits, bound_bits = best_trees(memoryview(data)[:count], self.depth)
         bound = "cost of the best context trees (after Willems, Shtarkov and Tjalkens 1995)"
         return Guarantee(best_bits, bound_bits, bound)

@@ -6,11 +6,19 @@ one flag says that a chunk is plain bytes. Neither flag is coded at other times.
 
 from typing import Annotated, Any
 
-from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit, code_uniform
+from kt_coder.coder.range_coder import (
+    DECODE,
+    MODES,
+    PROBABILITY_ONE,
+    RangeCoder,
+    code_bit,
+    code_uniform,
+)
 from kt_coder.models.kt import Counts, learn, p_one
+from kt_coder.models.mix.description import SHAPES
 from kt_coder.models.mix.engine import Engine, absorb, code_byte
 from kt_coder.models.mix.matches import MAX_LENGTH, skip_matches
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Pointer, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import local_copy, select, write_back
 
@@ -46,7 +54,7 @@ def new_chunks(engine: Engine, size: int) -> Chunks:
     )
 
 
-@kernel
+@kernel_for((mode, *shape) for mode in MODES for shape in SHAPES)
 def code_chunks(
     mode: int,
     contexts: int,

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 ALL_BITS = -1
 _UNROLLED = {(1, 1, 0), (2, 1, 0), (6, 2, 1)}  # the shapes of level 1, and the default's usual one
+_ANY_SHAPE = (0, 0, 0)
+SHAPES = (*sorted(_UNROLLED), _ANY_SHAPE)
 
 
 class Bits(NamedTuple):
@@ -44,7 +46,7 @@ class Description(NamedTuple):
     def shape(self) -> tuple[int, int, int]:
         """The counts to compile in, so that loops unroll; zeros for the kernel that takes any."""
         counts = len(self.contexts), len(self.match_orders), len(self.selectors)
-        return counts if counts in _UNROLLED else (0, 0, 0)
+        return counts if counts in _UNROLLED else _ANY_SHAPE
 
     def features(self) -> set[int]:
         in_contexts = {bits.feature for context in self.contexts for bits in context}

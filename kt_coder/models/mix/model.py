@@ -1,7 +1,9 @@
 """The `mix` model: plan a block, run the engine, and keep the smallest of four codes."""
 
+from functools import partial
+
 from kt_coder.coder.channel import Channel, Watcher
-from kt_coder.coder.range_coder import ENCODE
+from kt_coder.coder.range_coder import DIRECTIONS, ENCODE
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Model, Option, Predictor
 from kt_coder.models.mix import presets
@@ -10,12 +12,17 @@ from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
 from kt_coder.models.mix.counters import counter_table_bits
 from kt_coder.models.mix.engine import Engine, new_engine
 from kt_coder.models.mix.fallback import kt_lengths
+from kt_coder.models.mix.filters.samples import rewrite_slice
+from kt_coder.models.mix.filters.x86 import rewrite_addresses
 from kt_coder.models.mix.layout import Layout
 from kt_coder.models.mix.matches import match_table_bits
+from kt_coder.models.mix.periods import compare_distances
 from kt_coder.models.mix.plan import Kind, Plan, code_plan
 from kt_coder.models.mix.survey import byte_counts, choose_plan
 from kt_coder.models.stored import Stored
+from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
+lazy from kt_coder.models import markov
 lazy from kt_coder.models.mix.online import OnlineMixer
 lazy from kt_coder.models.stepwise import Stepwise
 
@@ -33,15 +40,15 @@ class Mix(Model):
 
     def __init__(self, level: int = 5) -> None:
         super().__init__(level)
-        self.level = int(level)
-        self.block_size = presets.block_size(level)
+        self.block_size = presets.block_size(self.level)
 
-    def encode(
-        self, data: Buffer, count: int, *, measure: bool = False, watch: Watcher | None = None
-    ) -> Coded:
+    @property
+    def level(self) -> int:
+        return self.values[0]
+
+    def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
         """Never larger than the data, or than its order-0 or order-1 KT code."""
-        data = memoryview(data)[:count]
-        best = super().encode(data, count, measure=measure, watch=watch)
+        best = super()._encode(data, count, measure, watch)
         if len(best.payload) >= count:
             best = Stored().encode(data, count, measure=measure)
         limit = best.coded_bits + _ROUNDING_BITS
@@ -52,13 +59,12 @@ class Mix(Model):
                 best = min(best, rival, key=lambda coded: len(coded.payload))
         return best
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         if channel.decoding:
             plan = code_plan(channel, Plan(Kind.TEXT))
             self._run(channel, data, plan)
             plan.run_filter(data, undo=True)
         else:
-            data = memoryview(data)[:count]
             plan = choose_plan(data, self._trial_size)
             data = _filtered(data, plan)
             if count >= _MIN_SIZE_TO_FIT and presets.describe(plan.kind, self.level).fits_byte_code:
@@ -74,16 +80,16 @@ class Mix(Model):
         return hashed + _OTHER_TABLES + size  # a filter works on a copy
 
     def predictor(self) -> Predictor:
-        plan, shape = Plan(Kind.TEXT), presets.describe(Kind.TEXT, self.level).shape()
-        return Stepwise(lambda size: OnlineMixer(self._engine(plan, size), shape), BYTES)
+        return Stepwise(partial(_online_mixer, self.level), BYTES)
 
-    def _engine(self, plan: Plan, size: int) -> Engine:
-        description = presets.describe(plan.kind, self.level)
-        layout = Layout(element=plan.element, row=plan.row, origin=plan.origin)
-        return new_engine(description, new_byte_code(plan.depths), layout, size)
+    def kernels(self) -> list[Kernel]:
+        shapes = sorted({presets.describe(kind, self.level).shape() for kind in Kind})
+        loops = [code_chunks[mode, *shape] for mode in DIRECTIONS for shape in shapes]
+        fallbacks = [markov.code_bytes[mode] for mode in DIRECTIONS]
+        return [*loops, *fallbacks, rewrite_addresses, rewrite_slice, compare_distances]
 
     def _run(self, channel: Channel, data: Buffer, plan: Plan) -> None:
-        chunks = new_chunks(self._engine(plan, len(data)), len(data))
+        chunks = new_chunks(_engine(self.level, plan, len(data)), len(data))
         shape = presets.describe(plan.kind, self.level).shape()
         channel.run(code_chunks, chunks, data, len(data), *shape, steps=MAX_STEPS)
 
@@ -91,6 +97,16 @@ class Mix(Model):
         channel = Channel(ENCODE)
         self._run(channel, _filtered(excerpt, plan), plan)
         return channel.coded_bits
+
+
+def _engine(level: int, plan: Plan, size: int) -> Engine:
+    layout = Layout(element=plan.element, row=plan.row, origin=plan.origin)
+    return new_engine(presets.describe(plan.kind, level), new_byte_code(plan.depths), layout, size)
+
+
+def _online_mixer(level: int, size: int) -> OnlineMixer:
+    shape = presets.describe(Kind.TEXT, level).shape()
+    return OnlineMixer(_engine(level, Plan(Kind.TEXT), size), shape)
 
 
 def _filtered(data: Buffer, plan: Plan) -> Buffer:

@@ -15,7 +15,7 @@ def find_periods(data: Buffer) -> tuple[int, int] | None:
     """The element's length and the row's, which is 0 if none stands out. None if neither does."""
     limit = min(MAX_ROW, len(data) // 16)
     unlikeness = zeros(8 * limit).cast("q")
-    _compare(data, len(data), unlikeness, limit)
+    compare_distances(data, len(data), unlikeness, limit)
     least = min(unlikeness[1 : MAX_ELEMENT + 1])
     typical = sorted(unlikeness[1:256])[127]
     near_least = (d for d in range(1, MAX_ELEMENT + 1) if unlikeness[d] <= 1.05 * least)
@@ -40,7 +40,7 @@ def _row(unlikeness: list[int]) -> int:
 
 
 @kernel
-def _compare(data: U8s, size: int, unlikeness: I64s, limit: int) -> None:
+def compare_distances(data: U8s, size: int, unlikeness: I64s, limit: int) -> None:
     spacing = (size - limit - _WINDOW) // _WINDOWS
     for distance in range(1, limit):
         sums = repeat(0, convert(load(data, 0, 16), "int16"))

@@ -8,12 +8,12 @@ import functools
 from array import array
 from typing import Annotated, Any
 
-from kt_coder.coder.range_coder import DECODE, PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.coder.range_coder import DECODE, MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.bits import bit_at
 from kt_coder.models.stubborn.binary_class import MAX_CHAIN_ORDER, cost_bits, shapes
 from kt_coder.models.stubborn.bit_counts import BitCounts, count_bit, count_up_to, new_bit_counts
 from kt_coder.models.stubborn.race import Race, Standing
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, F64s, I64s, Pointer, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, select, write_back
 from kt_coder.theory.stubborn_rule import (
@@ -168,7 +168,7 @@ def _held_p_one(state: _State) -> float:
     return state.shapes[state.held].menu[_held_pick(state)]
 
 
-@kernel
+@kernel_for(MODES)
 def _code(mode: int, shared: RangeCoder, race: _State, data: U8s, start: int, stop: int) -> None:
     coder, state = local_copy(shared), local_copy(race)
     for index in range(start, stop):

@@ -10,7 +10,7 @@ from array import array
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from kt_coder.coder.range_coder import DECODE, RangeCoder
+from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder
 from kt_coder.models.context_counts import (
     ContextCounts,
     Slot,
@@ -21,7 +21,7 @@ from kt_coder.models.context_counts import (
 )
 from kt_coder.models.context_kt import code_byte, likeliest, predicted_row, probability
 from kt_coder.models.stubborn.race import KTMachine, Race, Standing
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, F64s, Pointer, Struct, U8s, struct
 from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, write_back
 from kt_coder.theory.stubborn_rule import (
@@ -149,7 +149,7 @@ def _review(state: _State, data: U8s, now: int) -> bool:
     return True
 
 
-@kernel
+@kernel_for(MODES)
 def _code(mode: int, shared: RangeCoder, state: _State, data: U8s, start: int, stop: int) -> None:
     coder = local_copy(shared)
     for index in range(start, stop):

@@ -1,5 +1,7 @@
 """The model that codes each symbol with the machine that Stubborn holds."""
 
+from functools import partial
+
 from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.coder.range_coder import MEASURE
 from kt_coder.models.base import BITS, BYTES, Coded, Guarantee, Model, Option, Predictor
@@ -32,8 +34,8 @@ class Stubborn(Model):
         super().__init__(machine_class)
         self.alphabet = BITS if machine_class == "binary" else BYTES
 
-    def code(self, channel: Channel, data: Buffer, count: int) -> None:
-        self._race(count).code(channel, data, count)
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
+        _race(self.alphabet, count).code(channel, data, count)
 
     def memory(self, size: int) -> int:
         if self.alphabet == BITS:
@@ -41,19 +43,18 @@ class Stubborn(Model):
         return sum(counts_memory(machine.order, size) for machine in KT_CLASS)
 
     def predictor(self) -> Predictor:
-        return Stepwise(self._race, self.alphabet)
+        return Stepwise(partial(_race, self.alphabet), self.alphabet)
 
-    def guarantee(self, data: Buffer, count: int) -> Guarantee:
-        return self.measure(data, count)[1]
+    def _guarantee(self, data: Buffer, count: int) -> Guarantee:
+        return self._measure(data, count, None)[1]
 
-    def measure(
-        self, data: Buffer, count: int, *, watch: Watcher | None = None
-    ) -> tuple[Coded, Guarantee]:
-        channel, race = Channel(MEASURE, watch=watch), self._race(count)
+    def _measure(self, data: Buffer, count: int, watch: Watcher | None) -> tuple[Coded, Guarantee]:
+        channel, race = Channel(MEASURE, watch=watch), _race(self.alphabet, count)
         race.code(channel, data, count)
         best = next(race.standings(data, count))
         bound_bits = SIZE_COST * best.size + MARGIN + race.gaps_bits
         return self._coded(channel), Guarantee(best.log_loss_bits, bound_bits, _CERTIFICATE)
 
-    def _race(self, count: int) -> Race:
-        return BinaryRace() if self.alphabet == BITS else KTRace(count)
+
+def _race(alphabet: int, count: int) -> Race:
+    return BinaryRace() if alphabet == BITS else KTRace(count)

@@ -28,7 +28,9 @@ def rewrite_samples(data: Buffer, channels: int, row: int, undo: bool) -> None:
     for start in range(0, count, _SLICE):
         size = min(count - start, _SLICE)
         part = memoryview(data)[2 * start :]
-        _rewrite(part, size, history[2 * reach :], weights, start % channels, channels, row, undo)
+        rewrite_slice(
+            part, size, history[2 * reach :], weights, start % channels, channels, row, undo
+        )
         history[: 2 * reach] = history[2 * size : 2 * (size + reach)]
 
 
@@ -67,7 +69,7 @@ def _above(samples: I16s, index: int, row: int, base: int) -> Lanes:
 
 
 @kernel
-def _rewrite(
+def rewrite_slice(
     data: U8s,
     count: int,
     samples: I16s,
