@@ -12,12 +12,12 @@ from collections.abc import Callable, Generator, Iterable
 from typing import IO, NamedTuple
 
 from kt_coder.container.jobs import Job, Progress, Tick, run_in_order
-from kt_coder.container.limits import available_cores
+from kt_coder.container.machine import available_cores
 
 from .progress import ProgressBar
 from .reporting import EXPECTED_ERRORS
 from .request import Request
-from .sources import STDIN, for_each, identity, is_compressed
+from .sources import STDIN, for_each, identity
 from .transfer import Conversion, is_refused, transfer
 
 # A shorter block takes mostly Python's time, so threads would only queue for the GIL.
@@ -72,7 +72,7 @@ class Batch:
             )
 
     def _takes(self, name: str) -> bool:
-        return is_compressed(name) != self._compressing
+        return bool(self._request.suffix_of(name)) != self._compressing
 
     def _look_ahead(self, names: Iterable[str], threads: int | None) -> Generator[str]:
         """Each name, with `_ready` set if its output is. A long file gets every thread."""

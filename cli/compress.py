@@ -7,7 +7,8 @@ import click
 
 from kt_coder.container.jobs import Progress
 from kt_coder.container.limits import memory_needed
-from kt_coder.container.writer import StreamWriter, choose_block_size, choose_model
+from kt_coder.container.settings import choose_block_size, choose_model
+from kt_coder.container.writer import StreamWriter
 
 from . import options
 from .batch import Batch, OnlyBlock
@@ -18,7 +19,7 @@ from .sources import known_size
 _READ_SIZE = 1 << 16  # what a pipe holds
 
 
-@click.command()
+@click.command(cls=options.LevelCommand)
 @options.files_argument
 @options.model_options
 @options.output_options
@@ -39,6 +40,9 @@ def compress(**given: Any) -> None:
 
 
 def compress_files(request: Request) -> None:
+    request.require_one_input(
+        "to keep files and their names in one archive, run: tar -I ktzip -cf NAME.tar.ktc FILE..."
+    )
     model = choose_model(request.level, request.model)
     block_size = choose_block_size(model, request.block_size, request.memlimit)
 

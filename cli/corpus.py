@@ -133,13 +133,11 @@ def generate(
             else:
                 yield (np.packbits(symbols) if binary else symbols).tobytes()
 
-    with (
-        click.open_file(STDIN, "wb")
-        if output is None or str(output) == STDIN
-        else open_destination(through_link(str(output)), force=force)
-    ) as stream:
+    path = None if output is None or str(output) == STDIN else through_link(str(output))
+    with open_destination(path, force=force) if path else click.open_file(STDIN, "wb") as stream:
         if stream.isatty() and not (digits or force):
             raise click.UsageError("bytes are not written to a terminal; use -o, --digits or -f")
         stream.writelines(pieces())
+        stream.flush()  # or a failure would show only as Python exits
     total = sampler.entropy * length
     tell(f"entropy: {sampler.entropy:.6f} bits a symbol, {total:,.1f} in all")

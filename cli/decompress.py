@@ -38,6 +38,8 @@ def decompress(**given: Any) -> None:
 
 
 def decompress_files(request: Request) -> None:
+    request.require_one_input("without it, each file is restored beside itself")
+
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
         lead = source.read(len(MAGIC))
         if request.force and request.to_stdout and lead != MAGIC:

@@ -1,7 +1,7 @@
 """Where output goes. A file appears under its name only when it is complete."""
 
 import contextlib
-import errno
+import io
 import os
 import stat
 import sys
@@ -9,6 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from kt_coder.errors import KTError
+
+from . import file_system
+from .pipes import open_waiting
+from .sparse import SparseWriter
 
 
 @contextlib.contextmanager
@@ -19,20 +23,21 @@ def open_destination(
     force: bool,
     inherit: bool = False,
     durable: bool = False,
+    sparse: bool = False,
 ) -> Iterator[IO[bytes]]:
     """Open `path`, or stdout if it is None.
 
     With `inherit` a new file takes the mode, owner and times of `source`. With `durable` it is
-    on disk when the block ends, so that the source can go.
+    on disk when the block ends, so that the source can go. With `sparse` its zeros become holes.
     """
     check_destination(path, [source] if source else [], force)
     if path is not None and (os.path.isfile(path) or not os.path.exists(path)):
-        with _new_file(path, source if inherit else None, force, durable) as file:
+        with _new_file(path, source if inherit else None, force, durable, sparse) as file:
             yield file
         return
     if durable:
         raise KTError("--rm needs the output to be a regular file")
-    with open(path or sys.stdout.fileno(), "wb", closefd=path is not None) as file:
+    with open_waiting(path or _stdout(), "w") as file:
         try:
             yield file
         except BaseException as error:
@@ -61,9 +66,15 @@ def through_link(output: str) -> str | None:
     return os.path.realpath(output)
 
 
+def _stdout() -> int:
+    if sys.stdout is None:
+        raise KTError("stdout is closed")
+    return sys.stdout.fileno()
+
+
 def _status(path: str | None) -> os.stat_result | None:
     try:
-        return os.stat(sys.stdout.fileno() if path is None else path)
+        return os.stat(_stdout() if path is None else path)
     except FileNotFoundError:
         return None
 
@@ -78,75 +89,33 @@ def _exists(path: str) -> KTError:
 
 @contextlib.contextmanager
 def _new_file(
-    path: str, source: os.stat_result | None, force: bool, durable: bool
+    path: str, source: os.stat_result | None, force: bool, durable: bool, sparse: bool
 ) -> Iterator[IO[bytes]]:
     folder = os.path.dirname(path) or os.curdir
     draft = os.path.join(folder, f".ktc-{os.urandom(6).hex()}.partial")
+    by_descriptor = os.utime in os.supports_fd  # safe from a swap of names, but not on Windows
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        raw = io.FileIO(draft, "x", opener=lambda name, flags: os.open(name, flags, 0o600))
+        with (SparseWriter if sparse else io.BufferedWriter)(raw) as file:
             yield file
             file.flush()
-            _set_attributes(file.fileno() if os.chmod in os.supports_fd else draft, source)
+            if by_descriptor:
+                file_system.set_attributes(file.fileno(), source)
             # Replacing a file destroys data too, so the new one must survive a power cut.
             if durable or os.path.lexists(path):
-                os.fsync(file.fileno())
-        _publish(draft, path, force)
+                file_system.sync(file.fileno())
+        if not by_descriptor:
+            file_system.set_attributes(draft, source)
+        if force:
+            file_system.replace(draft, path)
+        elif not file_system.claim(draft, path):
+            raise _exists(path)
         if durable:
-            _sync_folder(folder)
+            file_system.sync_folder(folder)
     except OSError as error:
         if error.filename == draft:
             error.filename = path
         raise
     finally:
         with contextlib.suppress(OSError):
-            os.unlink(draft)
-
-
-def _set_attributes(file: int | str, source: os.stat_result | None) -> None:
-    """As far as the file system allows: some have no owners or modes."""
-    if source is None:
-        umask = os.umask(0o077)
-        os.umask(umask)
-        mode = 0o666 & ~umask
-    else:
-        mode = source.st_mode & 0o777
-        with contextlib.suppress(OSError):
-            os.utime(file, ns=(source.st_atime_ns, source.st_mtime_ns))
-        if not _change_owner(file, -1, source.st_gid):
-            shared = mode & (mode >> 3) & 0o7  # another group gains nothing that the source denied
-            mode = mode & 0o700 | shared << 3 | shared
-        _change_owner(file, source.st_uid, -1)
-    with contextlib.suppress(OSError):
-        os.chmod(file, mode)
-
-
-def _change_owner(file: int | str, user: int, group: int) -> bool:
-    try:
-        os.chown(file, user, group)
-    except AttributeError, OSError:  # Windows has no chown
-        return False
-    return True
-
-
-def _publish(draft: str, path: str, force: bool) -> None:
-    if not force:
-        # Unlike a rename, a link fails if the name was taken while we worked.
-        with contextlib.suppress(OSError):
-            os.link(draft, path)
-            return
-        if os.path.lexists(path):
-            raise _exists(path)
-    os.replace(draft, path)
-
-
-def _sync_folder(folder: str) -> None:
-    if os.name != "posix":  # elsewhere a folder cannot be opened
-        return
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno != errno.EINVAL:  # the file system has no such call
-            raise
-    finally:
-        os.close(descriptor)
+            file_system.unlink(draft)

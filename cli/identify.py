@@ -17,7 +17,7 @@ from .options import format_option, quiet_option
 from .output import print_json, print_paragraph, print_table
 from .progress import ProgressBar
 from .reports import check_reports, write_plot
-from .sources import STDIN, label, standard_input
+from .sources import STDIN, label, open_source, standard_input
 
 SHOWN_SWITCHES = 10
 CONTEXTS_IN_LINE = 4
@@ -47,7 +47,7 @@ def identify(
       ktc corpus generate pattern | ktc identify -
     """
     name = label(file)
-    with nullcontext(standard_input()) if file == STDIN else open(file, "rb") as source:
+    with nullcontext(standard_input()) if file == STDIN else open_source(file) as source:
         check_reports([plot], [source], force)
         data = source.read(-1 if symbols == "digits" else search.MAX_BYTES + 1)
     try:

@@ -10,7 +10,7 @@ from kt_coder.container.reader import BlockReader
 
 from . import options
 from .request import Request
-from .sources import for_each, is_compressed, label, open_compressed
+from .sources import for_each, label, open_compressed
 lazy from .output import print_json, print_table
 
 _HEADINGS = [
@@ -55,7 +55,7 @@ def list_files(request: Request, output_format: str = "table") -> None:
         for_each(
             request.files,
             lambda name: summaries.append(_summarise(name, request.force)),
-            is_compressed if request.recursive else None,
+            request.suffix_of if request.recursive else None,
         )
     finally:  # the good files are shown even if a bad one sets the exit status
         if output_format == "json":

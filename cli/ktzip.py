@@ -15,15 +15,27 @@ from .request import Request
 from .verify import verify_files
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(cls=options.LevelCommand, context_settings={"help_option_names": ["-h", "--help"]})
 @options.files_argument
-@click.option("-d", "--decompress", is_flag=True, help="Restore each FILE.ktc to FILE.")
+@click.option(
+    "-d/-z",
+    "--decompress/--compress",
+    "--uncompress",
+    "decompress",
+    help="Restore each FILE.ktc to FILE, or compress (the default).",
+)
 @click.option("-t", "--test", is_flag=True, help="Decode and check, writing nothing.")
 @click.option("-l", "--list", "listing", is_flag=True, help="Show sizes, without decoding.")
 @options.model_options
 @options.output_options
 @options.recover_option
 @options.run_options
+@click.option(
+    "-n/-N",
+    "--no-name/--name",
+    expose_value=False,
+    help="Accepted as in gzip. A .ktc file never holds a name or a time.",
+)
 @click.version_option(kt_coder.__version__, "-V", "--version")
 def ktzip(decompress: bool, test: bool, listing: bool, **given: Any) -> None:
     """Compress each FILE to FILE.ktc, or with -d restore it.

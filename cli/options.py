@@ -11,6 +11,23 @@ from .scheduler import scheduler_option, threads_option
 type Decorator = Callable[[Any], Any]
 
 
+class LevelCommand(click.Command):
+    """Refuses zstd's `-19`, which click would take for `-1 -9`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.params if isinstance(each, click.Option)]
+        with_value = {name for option in options if not option.is_flag for name in option.opts}
+        letters = "".join(name[1] for name in with_value if len(name) == 2)
+        words = iter(args)
+        while (word := next(words, "--")) != "--":
+            bundle = re.fullmatch(f"-(?!-)([^{letters}]*)(.*)", word, re.DOTALL)
+            if bundle and (level := re.search("[0-9]{2,}|0", bundle[1])):
+                raise click.UsageError(f"levels run from -1 to -9; there is no -{level[0]}", ctx)
+            if word in with_value or (bundle and len(bundle[2]) == 1):
+                next(words, None)
+        return super().parse_args(ctx, args)
+
+
 def size(text: str) -> int:
     """Bytes, or binary multiples such as 64K, 16M or 2GiB."""
     match = re.fullmatch(r"([0-9]{1,20}(?:\.[0-9]+)?) *(?:([KMGT])I?)?B?", text.strip().upper())
@@ -53,6 +70,12 @@ recursive_option = click.option(
     "-r", "--recursive", is_flag=True, help="Take the files in folders, at any depth."
 )
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+several_levels_option = _together(
+    *(
+        click.option(f"-{level}", f"level_{level}", flag_value=level, type=int, hidden=True)
+        for level in range(1, 10)
+    )
+)
 model_options = _together(
     _level(1, "--fast", help="Fastest. -2 to -8 lie between; the default is -5."),
     *map(_level, range(2, 9)),
@@ -71,7 +94,9 @@ output_options = _together(
     click.option(
         "-o", "--output", metavar="OUT", type=click.Path(readable=False), help="Write to OUT."
     ),
-    click.option("-c", "--stdout", "to_stdout", is_flag=True, help="Write to standard output."),
+    click.option(
+        "-c", "--stdout", "--to-stdout", "to_stdout", is_flag=True, help="Write to standard output."
+    ),
     click.option(
         "-f", "--force", is_flag=True, help="Overwrite files, follow links, accept a terminal."
     ),
@@ -81,12 +106,18 @@ output_options = _together(
         "remove",
         help="Remove each source once its output is on disk, or keep it (the default).",
     ),
+    click.option(
+        "--sparse/--no-sparse",
+        default=True,
+        help="Restore runs of zeros as holes (the default), or write them out.",
+    ),
 )
 recover_option = click.option(
     "--recover", is_flag=True, help="Write a damaged file's intact blocks, and list what is lost."
 )
 run_options = _together(
     recursive_option,
+    click.option("-S", "--suffix", metavar=".SUF", help="In place of .ktc."),
     threads_option,
     scheduler_option,
     click.option(

@@ -7,22 +7,23 @@ from collections.abc import Iterator
 from typing import IO
 
 from kt_coder.container.jobs import Progress
+from kt_coder.container.placement import Loss
 from kt_coder.container.reader import BlockReader
-from kt_coder.container.recovery import Loss, recover
+from kt_coder.container.recovery import recover
 from kt_coder.errors import CorruptError, KTError, UnsupportedError
 
 from .reporting import complain
 from .request import Request
 from .scheduler import Workers
-from .sources import for_each, is_compressed, label
+from .sources import for_each, label
 from .transfer import transfer
 
-_MAX_FILL = 4 << 30  # a forged offset must not fill the disk
+_MAX_FILL = 4 << 30  # for a whole file, since forged offsets must not fill the disk
 _ZEROS = bytes(1 << 16)
 
 
 def recover_files(request: Request, pool: Workers) -> None:
-    recurse_to = is_compressed if request.recursive else None
+    recurse_to = request.suffix_of if request.recursive else None
     for_each(request.files, lambda name: _recover_file(name, request, pool), recurse_to)
 
 
@@ -33,13 +34,15 @@ def _recover_file(name: str, request: Request, pool: Workers) -> None:
     faults: list[str] = []
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
-        written, any_intact = 0, False
+        written, any_intact, may_fill = 0, False, _MAX_FILL
         with _seekable(source) as file:
             faults.extend(_first_broken_link(file))
             for piece in recover(file, *pool, request.memlimit, progress):
                 if isinstance(piece, Loss):
-                    faults.append(_describe(piece, written))
-                    written += _fill(sink, piece)
+                    filled = piece.size if piece.size and piece.size <= may_fill else 0
+                    faults.append(_describe(piece, written, filled))
+                    _fill(sink, filled)
+                    written, may_fill = written + filled, may_fill - filled
                 else:
                     any_intact = True
                     written += sink.write(piece)
@@ -76,15 +79,15 @@ def _first_broken_link(file: IO[bytes]) -> list[str]:
     return []
 
 
-def _describe(loss: Loss, offset: int) -> str:
-    if loss.size is None:
-        return f"lost an unknown length at byte {offset} of the output"
-    remedy = "filled with zeros" if loss.size <= _MAX_FILL else "too many to fill"
-    return f"lost bytes {offset} to {offset + loss.size - 1} of the output, {remedy}"
+def _describe(loss: Loss, offset: int, filled: int) -> str:
+    remedy = "filled with zeros" if filled else "too many to fill"
+    if loss.size and loss.is_exact:
+        span, count = f"bytes {offset} to {offset + filled - 1}", f"{loss.size} bytes at {offset}"
+        return f"lost {span if filled else count} of the output, {remedy}"
+    least = f": at least {loss.size} bytes, {remedy}" if loss.size else ""
+    return f"lost an unknown length at byte {offset} of the output{least}"
 
 
-def _fill(sink: IO[bytes], loss: Loss) -> int:
+def _fill(sink: IO[bytes], size: int) -> None:
     """Zeros keep everything after the gap at its right offset."""
-    size = loss.size if loss.size and loss.size <= _MAX_FILL else 0
     sink.writelines(_ZEROS[: size - done] for done in range(0, size, len(_ZEROS)))
-    return size

@@ -1,24 +1,18 @@
 """How commands end, and how they tell the user what went wrong."""
 
 import gc
-import os
-import signal
 import sys
-from types import FrameType
 from typing import NoReturn
 
 import click
 
 from kt_coder.errors import KTError
 
+from .pipes import wrap_standard_streams
+from .signals import Signalled, die_of, unwind_on_signals
+from .wildcards import arguments
+
 EXPECTED_ERRORS = (KTError, OSError, MemoryError)
-
-
-class Signalled(BaseException):
-    """Unwinds the stack, so that partial files are removed before the signal ends the process."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
 
 
 def printable(text: str) -> str:
@@ -45,12 +39,19 @@ def complain(message: str) -> None:
 
 def run(command: click.Command) -> NoReturn:
     """Run a command. An expected failure is one line on stderr and exit status 1."""
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _unwind)
+    unwind_on_signals()
+    wrap_standard_streams()
     try:
-        sys.exit(command(standalone_mode=False))
+        _run(command)
+    except Signalled as stop:
+        die_of(stop.name)
+    finally:
+        gc.freeze()  # the collection at exit is a tenth of a short run
+
+
+def _run(command: click.Command) -> NoReturn:
+    try:
+        sys.exit(command(arguments(), standalone_mode=False, windows_expand_args=False))
     except click.ClickException as error:
         error.show()
         sys.exit(1)
@@ -58,19 +59,3 @@ def run(command: click.Command) -> NoReturn:
         sys.exit(f"{command.name}: {printable(describe(error.__cause__ or error))}")
     except EXPECTED_ERRORS as error:
         sys.exit(f"{command.name}: {printable(describe(error))}")
-    except Signalled as stop:
-        _die_of(stop.name)
-    finally:
-        gc.freeze()  # the collection at exit is a tenth of a short run
-
-
-def _unwind(number: int, frame: FrameType | None) -> None:
-    raise Signalled(signal.Signals(number).name)
-
-
-def _die_of(name: str) -> NoReturn:
-    """Shells and tar tell a signal from a failure by how the process ended."""
-    if number := getattr(signal, name, None):
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-    os._exit(1)

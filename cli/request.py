@@ -1,14 +1,16 @@
 """What the user asked of a file command. options.py has the flag for each field."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import click
 
 from kt_coder.container.limits import DEFAULT_MEMLIMIT
-from kt_coder.container.writer import DEFAULT_LEVEL
 
 from .sources import STDIN
+
+SUFFIX = ".ktc"
 
 
 class Request(NamedTuple):
@@ -23,10 +25,12 @@ class Request(NamedTuple):
     to_stdout: bool = False
     force: bool = False
     remove: bool = False
-    level: int = DEFAULT_LEVEL
+    level: int | None = None
     model: str | None = None
     block_size: int | None = None
     recover: bool = False
+    suffix: str = SUFFIX
+    sparse: bool = True
 
     @classmethod
     def of(cls, **options: object) -> Request:
@@ -38,8 +42,21 @@ class Request(NamedTuple):
             raise click.UsageError("-o needs a name")
         if request.output and request.to_stdout:
             raise click.UsageError("-o and -c name two outputs; choose one")
-        if request.output and (len(request.files) > 1 or request.recursive):
-            raise click.UsageError("-o takes one input; -c joins several")
+        if not request.suffix or os.path.dirname(request.suffix):
+            raise click.UsageError("-S needs an ending for file names, such as .ktc")
         if request.remove and request.to_stdout:
             raise click.UsageError("--rm needs an output file, so it cannot go with -c")
         return request
+
+    def require_one_input(self, advice: str) -> None:
+        """For `-o`, which names one output."""
+        has_folder = any(name != STDIN and os.path.isdir(name) for name in self.files)
+        if self.output and (len(self.files) > 1 or self.recursive or has_folder):
+            raise click.UsageError(f"-o takes one input, and no folder; {advice}")
+
+    def suffix_of(self, name: str) -> str:
+        """The ending that marks `name` as compressed, or "" if it has none."""
+        endings = (
+            name[-len(s) :] for s in (self.suffix, SUFFIX) if name.lower().endswith(s.lower())
+        )
+        return next(endings, "")

@@ -8,10 +8,10 @@ from typing import IO
 
 from kt_coder.errors import KTError
 
-from .reporting import EXPECTED_ERRORS, Signalled, complain, describe
+from .pipes import open_waiting
+from .reporting import EXPECTED_ERRORS, complain, describe
 
 STDIN = "-"
-SUFFIX = ".ktc"
 IS_A_FOLDER = "skipped, as it is a folder; -r takes the files in it"
 
 
@@ -20,9 +20,7 @@ def label(name: str) -> str:
 
 
 def open_source(name: str) -> IO[bytes]:
-    if name != STDIN:
-        return open(name, "rb")
-    return open(standard_input().fileno(), "rb", closefd=False)
+    return open_waiting(standard_input().fileno() if name == STDIN else name, "r")
 
 
 def standard_input() -> IO[bytes]:
@@ -52,7 +50,7 @@ def identity(status: os.stat_result) -> tuple[int, ...]:
 def for_each(
     names: Sequence[str],
     action: Callable[[str], None],
-    recurse_to: Callable[[str], bool] | None = None,
+    recurse_to: Callable[[str], object] | None = None,
     pace: Callable[[Iterable[str]], Iterable[str]] = iter,
 ) -> None:
     """Act on each file, or on stdin if there are none. Exit 1 at the end if any failed.
@@ -79,13 +77,7 @@ def for_each(
     for name in pace(name for given in names or [STDIN] for name in expand(given)):
         try:
             action(name)
-        except BrokenPipeError:
-            raise Signalled("SIGPIPE") from None
         except EXPECTED_ERRORS as error:
             report(name, error)
     if failed:
         sys.exit(1)
-
-
-def is_compressed(name: str) -> bool:
-    return name.lower().endswith(SUFFIX)

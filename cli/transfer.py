@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 from collections.abc import Callable
 from typing import IO
 
@@ -10,15 +9,14 @@ from kt_coder.container.jobs import Progress
 from kt_coder.errors import KTError
 
 from .destination import check_destination, open_destination, through_link
+from .file_system import unlink
 from .progress import ProgressBar
 from .reporting import EXPECTED_ERRORS, tell
 from .request import Request
 from .sources import (
     IS_A_FOLDER,
     STDIN,
-    SUFFIX,
     identity,
-    is_compressed,
     known_size,
     label,
     open_compressed,
@@ -36,7 +34,12 @@ def transfer(name: str, request: Request, convert: Conversion, *, compressing: b
         status = os.fstat(source.fileno())
         inherit = name != STDIN and stat.S_ISREG(status.st_mode)
         with open_destination(
-            path, status, force=request.force, inherit=inherit, durable=remove
+            path,
+            status,
+            force=request.force,
+            inherit=inherit,
+            durable=remove,
+            sparse=request.sparse and not compressing,
         ) as sink:
             if compressing and sink.isatty() and not request.force:
                 raise KTError("compressed data is not written to a terminal without -f")
@@ -46,7 +49,7 @@ def transfer(name: str, request: Request, convert: Conversion, *, compressing: b
     if remove:
         if identity(os.stat(name)) != identity(status):
             raise KTError("it changed while it was read, so it is not removed")
-        os.unlink(name)
+        unlink(name)
     if request.verbose:
         tell(f"{label(name)}: {read:,} -> {written:,} bytes, {path or 'stdout'}")
 
@@ -63,20 +66,19 @@ def is_refused(name: str, request: Request, *, compressing: bool) -> bool:
 def _output_path(name: str, request: Request, compressing: bool) -> str | None:
     """None stands for stdout."""
     if request.to_stdout or (name == STDIN and not request.output):
-        if sys.stdout is None:
-            raise KTError("stdout is closed")
         return None
     if name != STDIN and (request.remove or not request.output):
         _require_regular_file(name, request.force)
     if request.output:
         return through_link(request.output)
+    suffix = request.suffix_of(name)
     if compressing:
-        if is_compressed(name) and not request.force:
-            raise KTError(f"skipped, as it ends in {SUFFIX}; -f compresses it again")
-        return name + SUFFIX
-    if not is_compressed(name) or len(os.path.basename(name)) == len(SUFFIX):
-        raise KTError(f"not named NAME{SUFFIX}; name the output with -o, or use -c")
-    return name[: -len(SUFFIX)]
+        if suffix and not request.force:
+            raise KTError(f"skipped, as it ends in {suffix}; -f compresses it again")
+        return name + request.suffix
+    if not suffix or len(os.path.basename(name)) == len(suffix):
+        raise KTError(f"not named NAME{request.suffix}; name the output with -o, or use -c")
+    return name.removesuffix(suffix)
 
 
 def _require_regular_file(name: str, force: bool) -> None:

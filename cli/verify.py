@@ -12,7 +12,7 @@ from .progress import ProgressBar
 from .reporting import tell
 from .request import Request
 from .scheduler import workers
-from .sources import for_each, is_compressed, known_size, label, open_compressed
+from .sources import for_each, known_size, label, open_compressed
 
 
 @click.command()
@@ -46,4 +46,4 @@ def verify_files(request: Request) -> None:
             tell(f"{label(name)}: intact, {size:,} bytes")
 
     with workers(request.threads, request.scheduler) as (threads, executor):
-        for_each(request.files, check, is_compressed if request.recursive else None)
+        for_each(request.files, check, request.suffix_of if request.recursive else None)

@@ -27,7 +27,8 @@ from streams import BLOCK, layout, pieces, split  # noqa: E402
 import kt_coder  # noqa: E402
 from kt_coder.container import header  # noqa: E402
 from kt_coder.container.blocks import header_for  # noqa: E402
-from kt_coder.container.recovery import Loss, recover  # noqa: E402
+from kt_coder.container.placement import Loss  # noqa: E402
+from kt_coder.container.recovery import recover  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
 
 MEMORY_CAP = 4 << 30

@@ -2,6 +2,7 @@
 
 import array
 import binascii
+import io
 import itertools
 import tracemalloc
 
@@ -115,6 +116,27 @@ def test_trailing_data_is_refused(tail):
         kt_coder.decompress(stream() + tail)
 
 
+def test_the_zeros_that_fill_a_tar_record_are_accepted():
+    for size in range(0, 1100, 37):
+        blob = stream(TEXT[:size], "stored")
+        for record in (512, 10_240):
+            padded = blob + bytes(-len(blob) % record)
+            assert kt_coder.decompress(padded) == TEXT[:size]
+            with kt_coder.open(io.BytesIO(padded)) as file:
+                assert (file.seek(0, 2), file.seek(0), file.read()) == (size, 0, TEXT[:size])
+
+
+@pytest.mark.parametrize(("size", "end"), [(10_241, b""), (30_720, b""), (10_239, b"x")])
+def test_other_zeros_are_trailing_data(size, end):
+    with pytest.raises(CorruptError, match=f"trailing data at byte {len(stream())}"):
+        kt_coder.decompress(stream().ljust(size, b"\0") + end)
+
+
+def test_padding_does_not_end_a_cut_stream():
+    with pytest.raises(CorruptError):
+        kt_coder.decompress(split(stream())[0].ljust(10_240, b"\0"))
+
+
 def test_foreign_input_is_named():
     with pytest.raises(CorruptError, match=r"not in \.ktc format"):
         kt_coder.decompress(b"\x1f\x8b\x08")
@@ -193,7 +215,11 @@ def test_every_default_block_decodes_under_the_default_limit(name):
     [
         ({"level": 0}, OptionError),
         ({"level": 10}, OptionError),
+        ({"level": "9"}, OptionError),
+        ({"level": True}, OptionError),
         ({"level": 9, "model": "kt"}, OptionError),
+        ({"level": 5, "model": "stored"}, OptionError),
+        ({"memlimit": "2G"}, OptionError),
         ({"model": "gzip"}, OptionError),
         ({"model": object()}, OptionError),
         ({"model": kt_coder.models.KT}, OptionError),

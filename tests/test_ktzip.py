@@ -174,3 +174,58 @@ def test_under_tar():
     assert subprocess.check_output([*tar, "-xOf", "a.tar.ktc"]) == TEXT
     piped = subprocess.check_output([*tar, "-cf", "-", "a"])
     assert subprocess.check_output([*tar, "-xOf", "-"], input=piped) == TEXT
+
+
+def test_more_spellings_of_gzip_and_zstd():
+    blob = succeeds("ktzip", *FAST, "-c", "a")
+    for flags in ["-nc"], ["-Nc"], ["--no-name", "--to-stdout"], ["-zc"], ["-dzc"]:
+        assert succeeds("ktzip", *FAST, *flags, "a") == blob
+    for flags in ["--uncompress"], ["-9nd"], ["-z", "-d"]:
+        assert succeeds("ktzip", *flags, input=blob) == TEXT
+
+
+def test_another_suffix():
+    succeeds("ktzip", *FAST, "--rm", "-S", ".12", "a")
+    assert "ends in .12" in fails("ktzip", "-S.12", "a.12")
+    Path("b.ktc").write_bytes(BLOB)
+    succeeds("ktzip", "-dr", "--rm", "--suffix=.12", ".")
+    assert [Path(name).read_bytes() for name in listing()] == [TEXT, TEXT]
+    for suffix in "", "/a":
+        assert "-S needs" in fails("ktzip", "-f", "--rm", "-S", suffix, "a")
+    assert listing() == ["a", "b"]
+
+
+@pytest.mark.parametrize("flag", ["-12", "-19", "-k22", "-10c", "-0"])
+def test_a_level_past_9_is_refused(flag):
+    for command in ["ktzip"], ["ktc", "compress"]:
+        assert "levels run from -1 to -9" in fails(*command, flag, "a")
+
+
+def test_digits_that_are_no_level():
+    succeeds("ktzip", *FAST, "-T12", "-kB16K", "-fo", "-19", "a")
+    succeeds("ktzip", *FAST, "--", "-19")
+    assert listing() == ["-19", "-19.ktc", "a"]
+    assert "not both" in fails("ktzip", "-5", *FAST, "a")
+
+
+def test_the_padding_of_a_tar_record():
+    Path("b.ktc").write_bytes(BLOB.ljust(10_240, b"\0"))
+    for flags in ["-t"], ["-l"], ["-d"], ["-dc", "--recover"]:
+        succeeds("ktzip", *flags, "b.ktc")
+    assert Path("b").read_bytes() == TEXT
+
+
+@pytest.mark.parametrize("end", [b"", b"end"])
+@pytest.mark.parametrize("block_size", [100_001, 1 << 24])
+def test_zeros_are_restored_as_holes(end, block_size):
+    with open("probe", "wb") as probe:
+        probe.truncate(1 << 20)
+    if os.stat("probe").st_blocks:
+        pytest.skip("this file system has no holes")
+    data = bytes(1 << 20) + TEXT + bytes((3 << 20) - len(TEXT)) + end
+    Path("b.ktc").write_bytes(kt_coder.compress(data, model="stored", block_size=block_size))
+    succeeds("ktzip", "-d", "b.ktc")
+    succeeds("ktzip", "-d", "--no-sparse", "b.ktc", "-o", "full")
+    assert Path("b").read_bytes() == Path("full").read_bytes() == data
+    assert 512 * os.stat("b").st_blocks < len(data) // 8
+    assert 512 * os.stat("full").st_blocks >= len(data)

@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+from binascii import crc32
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from commands import FAST, command_line, fails, listing, posix_only, succeeds, w
 from streams import TEXT, flip, forged_header, stream
 
 import kt_coder
+from kt_coder_cli.wildcards import expand
 
 pytestmark = posix_only
 
@@ -89,7 +91,9 @@ def test_no_memory():
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_in_the_middle_of_a_block_cleans_up(name, threads):
     kt_coder.decompress(stream())  # so that the kernel is cached
-    Path("slow.ktc").write_bytes(forged_header("kt", 1 << 29, 0) * 2)  # takes a minute to decode
+    payload = bytes(16)  # all ones, which cost KT almost nothing, and take a minute to decode
+    header = forged_header("kt", 1 << 29, len(payload), payload_check=crc32(payload) & 0xFFFF)
+    Path("slow.ktc").write_bytes((header + payload) * 2)
     announce = (
         "import signal; from kt_coder.container import jobs; tick = jobs._Task.tick\n"
         f"signal.signal(signal.{name}, signal.SIG_DFL)\n"
@@ -143,6 +147,42 @@ def test_rm_waits_until_the_output_and_its_name_are_on_disk():
     )
     assert succeeds("ktzip", *FAST, "--rm", "a", prelude=trace).split() == [b"-", b"d", b"gone"]
     assert listing() == ["a.ktc"]
+
+
+def test_rm_flushes_the_drive_where_the_system_has_a_call_for_that():
+    as_on_macos = (
+        "import fcntl, os; fcntl.F_FULLFSYNC = 51; unlink = os.unlink\n"
+        "fcntl.fcntl = lambda descriptor, command: print(command)\n"
+        "os.unlink = lambda name: (name == 'a' and print('gone'), unlink(name))"
+    )
+    assert succeeds("ktzip", *FAST, "--rm", "a", prelude=as_on_macos) == b"51\n51\ngone\n"
+
+
+def test_a_system_that_sets_times_only_by_name():
+    as_on_windows = (
+        "import os; utime = os.utime; os.utime = lambda name, ns: utime(os.fspath(name), ns=ns)"
+    )
+    os.utime("a", ns=(10**18, 10**18))
+    succeeds("ktzip", *FAST, "a", prelude=as_on_windows)
+    assert os.stat("a.ktc").st_mtime_ns == 10**18
+
+
+@pytest.mark.parametrize("inputs", [["-r", "folder"], ["folder"], ["a", "a"]])
+def test_one_output_for_many_files_advises_tar(inputs):
+    os.mkdir("folder")
+    message = fails("ktc", "compress", *inputs, "-o", "all.ktc")
+    assert "tar -I ktzip" in message and "joins" not in message
+    assert listing() == ["a", "folder"]
+
+
+def test_wildcards_for_windows_never_reach_past_a_name_that_exists():
+    for name in ("report[1].txt", "report1.txt", "b?", "bc", "--rm"):
+        Path(name).touch()
+    for name in ("report[1].txt", "report[12].txt", "b?", "nothing*", "-?"):
+        assert expand(name) == [name]
+    assert expand("report[1]*") == ["report[1].txt"]
+    assert expand("*.txt") == ["report1.txt", "report[1].txt"]
+    assert expand("*rm") == [os.path.join(".", "--rm")]
 
 
 def test_rm_keeps_a_source_that_grew_meanwhile():

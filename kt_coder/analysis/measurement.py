@@ -1,7 +1,7 @@
 """`kt_coder.redundancy`: how far one model's code is from the best in its class."""
 
 import copy
-from typing import Any, TypeGuard
+from typing import Any
 lazy from concurrent.futures import Executor
 
 import numpy as np
@@ -11,7 +11,7 @@ from kt_coder.analysis.symbols import Symbols, as_symbols
 from kt_coder.coder.decoder import Decoder
 from kt_coder.coder.encoder import Encoder
 from kt_coder.container.jobs import run_in_order
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, require_memory
+from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit, require_memory
 from kt_coder.errors import CorruptError, OptionError
 from kt_coder.models import registry
 from kt_coder.models.base import BITS, BYTES, Guarantee, Model, Predictor
@@ -27,7 +27,7 @@ def redundancy(
     symbols: str | None = None,
     against: str | Model | None = None,
     verify: bool = False,
-    memlimit: int = DEFAULT_MEMLIMIT,
+    memlimit: int | None = DEFAULT_MEMLIMIT,
 ) -> Measurement:
     """Really code `data` with `model`, and hold its regret against the proven bound.
 
@@ -37,6 +37,7 @@ def redundancy(
     `model` is a built-in model or its name, or any object with `predict()` and `update(symbol)`.
     A copy does the coding, so yours is left as it was. Its bound comes from its own
     `guarantee(data, count)`, if it has one, or from the built-in model named by `against`.
+    A trained model starts from what it has learnt, and has no bound of its own.
 
     `verify` also decodes. Where a built-in model would need over `memlimit` bytes, blocks are
     measured apart, on `threads` threads or by `executor`, and summed.
@@ -46,7 +47,10 @@ def redundancy(
     referee = registry.parse(against) if isinstance(against, str) else against
     if not isinstance(referee, Model | None):
         raise TypeError(f"against is a built-in model or its name, not {against!r}")
-    if _is_built_in(model):
+    if referee:
+        referee.require_untrained()
+    memlimit = checked_limit(memlimit, "memlimit")
+    if registry.is_built_in(model) and not model.is_trained:
         sequence = _read(data, symbols, model.alphabet)
         jobs = model_jobs(name, model, sequence, verify, False, memlimit)
         found = Measurement.summed(list(run_in_order(jobs, threads, executor)))
@@ -62,14 +66,8 @@ def redundancy(
     return found.held_to(guarantee)
 
 
-def _is_built_in(model: Any) -> TypeGuard[Model]:
-    """A subclass is not: it may predict otherwise than the compiled loop that it inherits."""
-    known = isinstance(model, Model) and getattr(model, "name", None) in registry.MODELS
-    return known and type(model) is registry.model_class(model.name)
-
-
 def _name_of(model: Any) -> str:
-    return str(model) if _is_built_in(model) else type(model).__name__
+    return str(model) if registry.is_built_in(model) else type(model).__name__
 
 
 def _read(data: Any, symbols: str | None, alphabet: int) -> Symbols:

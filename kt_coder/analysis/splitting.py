@@ -8,7 +8,7 @@ from kt_coder.analysis.symbols import Symbols
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.container.jobs import Job, Tick
 from kt_coder.container.limits import require_memory
-from kt_coder.container.writer import MIN_BLOCK_SIZE
+from kt_coder.container.settings import MIN_BLOCK_SIZE
 
 
 def block_jobs(

@@ -19,6 +19,7 @@ from kt_coder.analysis.symbols import SymbolError, Symbols, as_symbols
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.container.jobs import Job, Progress, run_in_order
 from kt_coder.container.limits import DEFAULT_MEMLIMIT, require_memory
+from kt_coder.container.whole_io import read_fully
 from kt_coder.errors import LimitError
 from kt_coder.models.base import Model
 
@@ -128,14 +129,14 @@ def _read_parts(file: File, symbols: str, memlimit: int) -> Iterator[tuple[Symbo
     """Each part and its size in the file. An empty file is one empty part."""
     most = min(memlimit // _PARTS_IN_LIMIT, MAX_BLOCK_SIZE)
     with open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
-        content = stream.read(most)
-        if symbols == "digits" and stream.read(1):
+        content = read_fully(stream, most)
+        if symbols == "digits" and read_fully(stream, 1):
             raise LimitError(
                 f"typed digits are read whole, up to {most >> 20} MiB; that is an eighth of "
                 "--memlimit"
             )
         yield as_symbols(content, symbols), len(content)
-        while len(content) == most and (content := stream.read(most)):
+        while len(content) == most and (content := read_fully(stream, most)):
             yield as_symbols(content, symbols), len(content)
 
 

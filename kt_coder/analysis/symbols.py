@@ -10,6 +10,7 @@ import numpy as np
 
 from kt_coder.errors import KTError, OptionError
 from kt_coder.models.base import BITS, BYTES
+from kt_coder.native.buffers import as_bytes
 from kt_coder.native.memory import Buffer
 
 KINDS = ("bits", "bytes", "digits")
@@ -69,7 +70,7 @@ def as_symbols(data: Any, kind: str | None = None) -> Symbols:
         return _from_digits(data)
     if not isinstance(data, bytes | bytearray | memoryview):
         return _from_array(data, kind)
-    content = bytes(data)
+    content = data if isinstance(data, bytes) else bytes(as_bytes(data))
     if kind == "digits":
         return _from_digits(content.decode(errors="surrogateescape"))
     if kind == "bits":

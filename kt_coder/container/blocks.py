@@ -21,7 +21,7 @@ def decoding_job(block: Block, payload: Buffer) -> Job:
 
 
 def encode_block(model: Model, data: Buffer, last: bool, tick: Tick | None) -> tuple[Header, bytes]:
-    """The block's payload, and its header before that is linked into a stream."""
+    """The payload of `data`, which must not change, and its header before that is linked."""
     count = model.symbols_in(len(data))
     coded = model.encode(data, count, watch=_watcher(tick, count))
     return header_for(coded.model, data, coded.payload, last), coded.payload
@@ -32,7 +32,7 @@ def header_for(model: Model, data: Buffer, payload: Buffer, last: bool) -> Heade
     return Header(model, len(data), len(payload), crc & 0xFFFF, binascii.crc32(data, crc), last)
 
 
-def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> bytearray:
+def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> bytes:
     header = block.header
     count = header.model.symbols_in(header.size)
     try:

@@ -71,6 +71,14 @@ class Block(NamedTuple):
     def end(self) -> int:
         return self.payload_position + self.header.payload_size
 
+    @property
+    def stream_start(self) -> int:
+        """Where its stream starts in the file, unless bytes have been cut out or put in."""
+        return self.position - self.header.distance
+
+    def follows(self, previous: Block | None) -> bool:
+        return self.header == self.header.linked(previous)
+
 
 def seal(fields: bytes, version: int = VERSION) -> bytes:
     """Wrap `fields` in the envelope that every version of the format shares."""
@@ -120,7 +128,7 @@ def truncated(position: int) -> TruncatedError:
 def unpack_after(previous: Block | None, raw: bytes) -> Block:
     """Like `unpack`, for a header that has to be the next in the chain."""
     block = unpack(raw, previous.end if previous else 0)
-    if block.header != block.header.linked(previous):
+    if not block.follows(previous):
         raise CorruptError(
             f"damaged at byte {block.position}: a block is missing, repeated or out of order"
         )

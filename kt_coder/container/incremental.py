@@ -1,38 +1,37 @@
 """`Compressor` and `Decompressor`, shaped like those of the lzma module."""
 
 import io
+import operator
 import sys
+from collections.abc import Buffer
 lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import MAX_HEADER_SIZE, Block, unpack_after
 from kt_coder.container.jobs import JobQueue
-from kt_coder.container.limits import DEFAULT_MEMLIMIT
-from kt_coder.container.writer import (
-    DEFAULT_LEVEL,
-    StreamWriter,
-    as_bytes,
-    choose_block_size,
-    choose_model,
-)
+from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
+from kt_coder.container.one_at_a_time import OneAtATime
+from kt_coder.container.settings import choose_block_size, choose_model
+from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import TruncatedError
 from kt_coder.models.base import Model
-from kt_coder.native.memory import Buffer
+from kt_coder.native.buffers import as_bytes
 
 
-class Compressor:
+class Compressor(OneAtATime):
     """Compresses data that arrives in pieces. The options and the bytes are those of `compress`."""
 
     def __init__(
         self,
-        level: int = DEFAULT_LEVEL,
+        level: int | None = None,
         model: str | Model | None = None,
         threads: int | None = None,
         executor: Executor | None = None,
         *,
         block_size: int | None = None,
-        memlimit: int = DEFAULT_MEMLIMIT,
+        memlimit: int | None = DEFAULT_MEMLIMIT,
     ) -> None:
+        super().__init__()
         model = choose_model(level, model)
         block_size = choose_block_size(model, block_size, memlimit)
         self._pieces: list[bytes] = []
@@ -40,13 +39,15 @@ class Compressor:
 
     def compress(self, data: Buffer) -> bytes:
         """Take more data, and return the blocks that are finished: often none."""
-        self._writer.write(data)
-        return self._collect()
+        with self._lock:
+            self._writer.write(data)
+            return self._collect()
 
     def flush(self) -> bytes:
         """End the stream and return the rest of it. The compressor cannot be used again."""
-        self._writer.finish()
-        return self._collect()
+        with self._lock:
+            self._writer.finish()
+            return self._collect()
 
     def _collect(self) -> bytes:
         output = b"".join(self._pieces)
@@ -54,12 +55,12 @@ class Compressor:
         return output
 
 
-class Decompressor:
+class Decompressor(OneAtATime):
     """Restores one stream that arrives in pieces. Only checked blocks are returned.
 
     `eof` says that the stream has ended and all of it has been returned; if the input runs out
     first, it was truncated. `unused_data` is then whatever came after the stream. `needs_input`
-    is False while `decompress(b"")` has more to return.
+    is False while `decompress(b"")` has more to return. The limits are those of `decompress`.
     """
 
     def __init__(
@@ -67,12 +68,15 @@ class Decompressor:
         threads: int | None = None,
         executor: Executor | None = None,
         *,
-        memlimit: int = DEFAULT_MEMLIMIT,
+        memlimit: int | None = DEFAULT_MEMLIMIT,
+        max_output: int | None = None,
     ) -> None:
+        super().__init__()
         self.eof = False
         self.needs_input = True
         self.unused_data = b""
-        self._memlimit = memlimit
+        self._memlimit = checked_limit(memlimit, "memlimit")
+        self._max_output = checked_limit(max_output, "max_output")
         self._queue = JobQueue(threads, executor)
         self._input = bytearray()  # from the header after `_previous` on
         self._previous: Block | None = None
@@ -81,13 +85,18 @@ class Decompressor:
 
     def decompress(self, data: Buffer, max_length: int = -1) -> bytes:
         """Take more input, and return at most `max_length` bytes; if that is negative, all."""
+        room = operator.index(max_length)
+        with self._lock:
+            return self._decompress(as_bytes(data), room if room >= 0 else sys.maxsize)
+
+    def _decompress(self, data: memoryview, room: int) -> bytes:
         if self._failure:
             raise self._failure
         if self.eof:
             raise EOFError("already at the end of the stream")
-        self._input += as_bytes(data)
+        self._input += data
         try:
-            output = self._decode(max_length if max_length >= 0 else sys.maxsize)
+            output = self._decode(room)
         except BaseException as error:
             self._failure = error
             self._queue.cancel()
@@ -120,6 +129,7 @@ class Decompressor:
             block = unpack_after(self._previous, bytes(self._input[:MAX_HEADER_SIZE]))
         except TruncatedError:
             return False
+        require_room(block.header.offset + block.header.size, self._max_output, block.position)
         admit(block, self._memlimit)
         start, stop = block.payload_position - block.position, block.end - block.position
         if len(self._input) < stop:

@@ -3,14 +3,17 @@
 A job with no other beside it runs in the caller's thread, so small inputs start no pool.
 """
 
+import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
-from kt_coder.container.limits import available_cores, available_memory
+from kt_coder.container.machine import available_cores, available_memory
 from kt_coder.errors import OptionError
+from kt_coder.native.forking import no_fork
 
 # A job calls this with the fraction of its work done. It raises once the job is cancelled.
 type Tick = Callable[[float], None]
@@ -42,24 +45,30 @@ class _Task:
     """A job in the queue."""
 
     def __init__(self, job: Job, progress: Progress | None) -> None:
-        self.function, self.arguments, self.size, self.memory = job
+        self.function, self.size, self.memory = job.function, job.size, job.memory
+        self.arguments: tuple[Any, ...] | None = job.arguments
         self.future: Future[Any] | None = None
         self.cancelled = False
         self._progress = progress
         self._done = 0.0
 
     def result(self) -> Any:
-        return self.future.result() if self.future else self.function(*self.arguments, self.tick)
+        return self.future.result() if self.future else self.run()
 
-    def start_on_thread(self, pool: Executor) -> None:
-        self.future = pool.submit(self.function, *self.arguments, self.tick)
-        self.arguments = ()  # freed as soon as the job is done
+    def run(self) -> Any:
+        """Keeps the result, or else the arguments, for a forked child that lacks the thread."""
+        if (arguments := self.arguments) is not None:
+            self._result = self.function(*arguments, self.tick)
+            self.arguments = None
+        return self._result
 
     def send_to(self, executor: Executor) -> None:
         # Views do not pickle.
-        arguments = [bytes(x) if isinstance(x, memoryview) else x for x in self.arguments]
-        self.future = executor.submit(self.function, *arguments, None)
-        self.arguments = ()
+        arguments = [bytes(x) if isinstance(x, memoryview) else x for x in self.arguments or ()]
+        with warnings.catch_warnings():
+            # Dask advises loading large data on the workers, but only we have these blocks.
+            warnings.filterwarnings("ignore", "Sending large graph", UserWarning)
+            self.future = executor.submit(self.function, *arguments, None)
 
     def tick(self, fraction: float) -> None:
         if self.cancelled:
@@ -87,10 +96,11 @@ class JobQueue:
         self._executor = executor
         self._progress = progress
         self._pool: Executor | None = None
-        self._tasks: deque[_Task] = deque()
+        self._queued: deque[_Task] = deque()
+        self._process = os.getpid()
 
     def __len__(self) -> int:
-        return len(self._tasks)
+        return len(self._queued)
 
     def put(self, job: Job) -> None:
         """Add a job. Call `take` for as long as `must_take` says, before adding another."""
@@ -99,13 +109,13 @@ class JobQueue:
 
     def must_take(self) -> bool:
         """Whether the oldest result is ready, or there is no room for another job."""
-        if not self._tasks:
+        if not (tasks := self._tasks):
             return False
-        oldest, newest = self._tasks[0].future, self._tasks[-1].future
+        oldest, newest = tasks[0].future, tasks[-1].future
         if oldest is None:
             return self._workers == 1
         # A second job for each worker keeps it busy while a slow one holds up the results.
-        return oldest.done() or newest is None or len(self._tasks) >= 2 * self._workers
+        return oldest.done() or newest is None or len(tasks) >= 2 * self._workers
 
     def take(self) -> Any:
         """The oldest job's result, once it has one."""
@@ -127,6 +137,15 @@ class JobQueue:
             self._pool.shutdown(wait=False)
             self._pool = None
 
+    @property
+    def _tasks(self) -> deque[_Task]:
+        """In a forked child, what was running on the parent's threads or executor waits again."""
+        if self._process != os.getpid():
+            self._process, self._pool, self._executor = os.getpid(), None, None
+            for task in self._queued:
+                task.future = None
+        return self._queued
+
     def _start_waiting(self) -> None:
         if self._executor is None and self._pool is None and len(self._tasks) < 2:
             return
@@ -144,8 +163,9 @@ class JobQueue:
 
     def _start_on_thread(self, task: _Task) -> None:
         try:
-            self._pool = self._pool or ThreadPoolExecutor(self._workers, "kt-coder")
-            task.start_on_thread(self._pool)
+            with no_fork:  # the first pool imports its module
+                self._pool = self._pool or ThreadPoolExecutor(self._workers, "kt-coder")
+            task.future = self._pool.submit(task.run)
         except RuntimeError:  # Python is exiting, or the system allows no more threads
             self._workers = 1
 

@@ -1,17 +1,13 @@
-"""How much memory a block needs, how much is allowed, and how much the machine has."""
+"""How much memory a block needs, and how much memory and output a caller allows."""
 
-import contextlib
 import functools
-import os
-
-lazy import psutil
+import sys
 
 from kt_coder.errors import LimitError, OptionError
 from kt_coder.models.base import Model
 
 DEFAULT_MEMLIMIT = 2 << 30  # for one block; twice what level 9 needs
-
-_CGROUP_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+NO_LIMIT = sys.maxsize
 
 
 @functools.lru_cache  # the answer for the mixer takes as long as coding a few bytes
@@ -20,23 +16,27 @@ def memory_needed(model: Model, size: int, payload_size: int) -> int:
     return model.memory(size) + size + 2 * payload_size
 
 
+def checked_limit(limit: float | None, name: str) -> int:
+    """A user's limit in bytes. None is no limit."""
+    if limit is None:
+        return NO_LIMIT
+    if not hasattr(limit, "__float__") or not limit >= 0:
+        raise OptionError(f"{name} is a number of bytes or None, not {limit!r}")
+    return NO_LIMIT if float(limit) >= NO_LIMIT else int(limit)
+
+
 def require_memory(need: int, memlimit: int, subject: str) -> None:
-    if not hasattr(memlimit, "__float__"):
-        raise OptionError(f"memlimit is a number of bytes, not {memlimit!r}")
     if need > memlimit:
         raise LimitError(
             f"{subject} needs {-(-need >> 20)} MiB of memory, over the limit of "
-            f"{int(memlimit) >> 20} MiB; raise it with --memlimit (memlimit= in Python)"
+            f"{memlimit >> 20} MiB; raise it with --memlimit (memlimit= in Python)"
         )
 
 
-def available_memory() -> int:
-    available = psutil.virtual_memory().available
-    for path in _CGROUP_LIMITS:  # inside a Linux container, psutil reports on the host
-        with contextlib.suppress(OSError, ValueError), open(path) as limit:
-            available = min(available, int(limit.read()) - psutil.Process().memory_info().rss)
-    return available
-
-
-def available_cores() -> int:
-    return os.process_cpu_count() or 1
+def require_room(output: int, max_output: int, position: int) -> None:
+    """`output` counts the block at `position` and all before it."""
+    if output > max_output:
+        raise LimitError(
+            f"the block at byte {position} would take the output to {output} bytes, "
+            f"over the limit of {max_output}"
+        )

@@ -1,37 +1,34 @@
 """Compress and decompress data that is all in memory."""
 
 import io
+from collections.abc import Buffer
 lazy from concurrent.futures import Executor
 
-from kt_coder.container.limits import DEFAULT_MEMLIMIT
+from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit
 from kt_coder.container.reader import BlockReader, decode_blocks
-from kt_coder.container.writer import (
-    DEFAULT_LEVEL,
-    StreamWriter,
-    as_bytes,
-    choose_block_size,
-    choose_model,
-)
+from kt_coder.container.settings import choose_block_size, choose_model
+from kt_coder.container.writer import StreamWriter
 from kt_coder.models.base import Model
-from kt_coder.native.memory import Buffer
+from kt_coder.native.buffers import as_bytes
 
 
 def compress(
     data: Buffer,
-    level: int = DEFAULT_LEVEL,
+    level: int | None = None,
     model: str | Model | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
     *,
     block_size: int | None = None,
-    memlimit: int = DEFAULT_MEMLIMIT,
+    memlimit: int | None = DEFAULT_MEMLIMIT,
 ) -> bytes:
     """Compress any buffer into one .ktc stream.
 
-    `level` runs from 1 (fastest) to 9 (smallest). In its place, `model` may name any built-in
-    model, such as "markov:order=2". Blocks of `block_size` bytes are coded independently: on
-    `threads` threads (by default, all cores that fit in memory), or by `executor`. Neither
-    changes the result. Options under which one block needs over `memlimit` bytes are refused.
+    `level` runs from 1 (fastest) to 9 (smallest); the default is 5. In its place, `model` may name
+    any built-in model, such as "markov:order=2". Blocks of `block_size` bytes are coded
+    independently: on `threads` threads (by default, all cores that fit in memory), or by
+    `executor`. Neither changes the result. Options under which one block needs over `memlimit`
+    bytes are refused.
     """
     output = io.BytesIO()
     model = choose_model(level, model)
@@ -45,14 +42,19 @@ def decompress(
     threads: int | None = None,
     executor: Executor | None = None,
     *,
-    memlimit: int = DEFAULT_MEMLIMIT,
+    memlimit: int | None = DEFAULT_MEMLIMIT,
+    max_output: int | None = None,
 ) -> bytes:
     """Restore one stream, or several in a row.
 
     Raises `TruncatedError`, `CorruptError`, `UnsupportedError`, or `LimitError` if one block
-    needs over `memlimit` bytes. To cap the output too, use `open` or `Decompressor`.
+    needs over `memlimit` bytes or the output would pass `max_output`. None is no limit.
     """
+    memlimit = checked_limit(memlimit, "memlimit")
+    max_output = checked_limit(max_output, "max_output")
     source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
     output = io.BytesIO()
-    output.writelines(decode_blocks(BlockReader(source), threads, executor, memlimit))
+    output.writelines(
+        decode_blocks(BlockReader(source), threads, executor, memlimit, max_output=max_output)
+    )
     return output.getvalue()

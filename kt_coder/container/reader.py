@@ -8,8 +8,12 @@ lazy from concurrent.futures import Executor
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import LEAD_SIZE, Block, header_length, truncated, unpack_after
 from kt_coder.container.jobs import Job, Progress, run_in_order
-from kt_coder.container.limits import DEFAULT_MEMLIMIT
+from kt_coder.container.limits import DEFAULT_MEMLIMIT, NO_LIMIT, require_room
+from kt_coder.container.whole_io import read_fully
 
+TAR_RECORD = 10_240
+
+_TAR_BLOCK = 512
 _SKIP_SIZE = 1 << 20
 
 
@@ -31,8 +35,11 @@ class BlockReader:
     def next_block(self) -> Block | None:
         """The next header, or None if the file ends where it may."""
         raw, self._lead = self._lead + self._read(LEAD_SIZE - len(self._lead)), b""
-        if not raw and self._previous and self._previous.header.last:
-            return None
+        if self._previous and self._previous.header.last and not any(raw):
+            raw += self._read(TAR_RECORD) if raw else b""
+            if not raw or is_padding(raw, self.position):
+                return None
+            raw = raw[:LEAD_SIZE]
         raw += self._read(header_length(raw) - len(raw))
         self._previous = unpack_after(self._previous, raw)
         return self._previous
@@ -63,13 +70,14 @@ class BlockReader:
         self.position = position
 
     def _read(self, size: int) -> bytes:
-        """`size` bytes, or fewer only at the end: pipes and sockets may hand over less."""
-        pieces = []
-        while size and (piece := self._file.read(size)):
-            pieces.append(piece)
-            size -= len(piece)
-            self.position += len(piece)
-        return b"".join(pieces)
+        data = read_fully(self._file, size)
+        self.position += len(data)
+        return data
+
+
+def is_padding(tail: bytes, file_size: int) -> bool:
+    """Whether `tail`, after a file's last stream, is the zeros with which tar fills a record."""
+    return len(tail) < TAR_RECORD and file_size % _TAR_BLOCK == 0 and not any(tail)
 
 
 def decode_blocks(
@@ -78,7 +86,15 @@ def decode_blocks(
     executor: Executor | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
     progress: Progress | None = None,
-) -> Generator[bytearray]:
+    max_output: int = NO_LIMIT,
+) -> Generator[bytes]:
     """The original bytes, a checked block at a time."""
-    jobs = (reader.job(block, memlimit) for block in reader)
-    return run_in_order(jobs, threads, executor, progress)
+
+    def jobs() -> Iterator[Job]:
+        output = 0
+        for block in reader:
+            output += block.header.size
+            require_room(output, max_output, block.position)
+            yield reader.job(block, memlimit)
+
+    return run_in_order(jobs(), threads, executor, progress)

@@ -5,23 +5,22 @@ another .ktc file, whose headers are just as valid and must not be taken for our
 """
 
 import bisect
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO
 lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decode_block, decoding_job
 from kt_coder.container.header import MAGIC, MAX_HEADER_SIZE, Block, unpack
 from kt_coder.container.jobs import Job, Progress, Tick, run_in_order
 from kt_coder.container.limits import DEFAULT_MEMLIMIT
+from kt_coder.container.placement import Loss, place
+from kt_coder.container.reader import TAR_RECORD, is_padding
 from kt_coder.errors import CorruptError, UnsupportedError
 
 _SCAN_SIZE = 1 << 20
-
-
-class Loss(NamedTuple):
-    size: int | None  # in original bytes; None if nothing that is left tells
 
 
 def recover(
@@ -30,11 +29,11 @@ def recover(
     executor: Executor | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
     progress: Progress | None = None,
-) -> Iterator[bytearray | Loss]:
+) -> Iterator[bytes | Loss]:
     """The original of a seekable file, in order, with a `Loss` for each part that is missing."""
     file_size = file.seek(0, os.SEEK_END)
-    blocks = list(_outermost(list(_scan(file))))
-    plan = list(_plan(blocks, file_size))
+    blocks = list(_outermost(list(_scan(file)), file_size))
+    plan = list(place(blocks, has_tail=not (blocks and _ends_after(blocks[-1], file, file_size))))
 
     def job(block: Block) -> Job:
         admit(block, memlimit)
@@ -50,7 +49,14 @@ def recover(
         yield step if isinstance(step, Loss) else next(results)
 
 
-def _decode_or_lose(block: Block, payload: bytes, tick: Tick | None) -> bytearray | Loss:
+def _ends_after(block: Block, file: IO[bytes], file_size: int) -> bool:
+    if block.end >= file_size:
+        return True
+    file.seek(block.end)
+    return is_padding(file.read(TAR_RECORD), file_size)
+
+
+def _decode_or_lose(block: Block, payload: bytes, tick: Tick | None) -> bytes | Loss:
     try:
         return decode_block(block, payload, tick)
     except CorruptError, UnsupportedError:
@@ -69,25 +75,32 @@ def _scan(file: IO[bytes]) -> Iterator[Block]:
                 continue
 
 
-def _outermost(found: list[Block]) -> Iterator[Block]:
+def _outermost(found: list[Block], file_size: int) -> Iterator[Block]:
     """The blocks of the file itself, without those of any file stored inside it."""
     by_stream_start, by_previous_check = defaultdict(list), defaultdict(list)
     for block in found:
-        by_stream_start[block.position - block.header.distance].append(block)
+        by_stream_start[block.stream_start].append(block)
         by_previous_check[block.header.previous_check].append(block)
+    reach = _reach(found, file_size)
 
     def successor(previous: Block | None) -> Block | None:
         end = floor = stream_start = previous.end if previous else 0
         if (block := _first_from(found, end)) and block.position == end:
             return block
         if previous and not previous.header.last:
-            stream_start = previous.position - previous.header.distance
+            stream_start = previous.stream_start
             # Bytes have been cut out of `previous` if the block that follows it starts early.
             block = _first_from(by_previous_check[previous.header.check], previous.payload_position)
             if block and block.position < end:
                 return block
         if previous and previous.header.model.name != "stored":
             floor = previous.payload_position
+        elif previous and end != file_size:
+            # A file stored inside stops where the block does. One appended after a cut runs on.
+            inside = range(_index_from(found, previous.payload_position), _index_from(found, end))
+            for block in map(found.__getitem__, inside):
+                if block.header.offset == 0 and reach[block.position] >= end:
+                    return block
         return _first_from(by_stream_start[stream_start], end) or _first_from(found, floor)
 
     current = None
@@ -95,43 +108,19 @@ def _outermost(found: list[Block]) -> Iterator[Block]:
         yield current
 
 
+def _reach(found: list[Block], file_size: int) -> dict[int, float]:
+    """From each header, the last that hopping leads to; infinite if it leads to a proper end."""
+    reach: dict[int, float] = {}
+    for block in reversed(found):
+        is_end = block.header.last and block.end == file_size
+        reach[block.position] = math.inf if is_end else reach.get(block.end, block.position)
+    return reach
+
+
+def _index_from(blocks: list[Block], position: int) -> int:
+    return bisect.bisect_left(blocks, position, key=lambda block: block.position)
+
+
 def _first_from(blocks: list[Block], position: int) -> Block | None:
-    index = bisect.bisect_left(blocks, position, key=lambda block: block.position)
+    index = _index_from(blocks, position)
     return blocks[index] if index < len(blocks) else None
-
-
-def _plan(blocks: list[Block], file_size: int) -> Iterator[Block | Loss]:
-    """Each stream's blocks in the order of their offsets, and the gaps between them."""
-    end, complete = 0, True
-    for stream in _streams(blocks):
-        if not complete or (stream[0].position > end and stream[0].header.offset == 0):
-            yield Loss(None)
-        offset = 0
-        for block in sorted(stream, key=lambda block: block.header.offset):
-            if block.header.offset > offset:
-                yield Loss(block.header.offset - offset)
-            yield block
-            offset, complete = block.header.offset + block.header.size, block.header.last
-        end = stream[-1].end
-    if not complete or file_size > end:
-        yield Loss(None)
-
-
-def _streams(blocks: list[Block]) -> Iterator[list[Block]]:
-    """Group blocks into streams, and drop repeats."""
-    stream: dict[int, Block] = {}
-    last_offset = None
-    for block in blocks:
-        header = block.header
-        twin = stream.get(header.offset)
-        if twin and twin.header == header and last_offset is None:
-            continue
-        past_the_end = last_offset is not None and header.offset > last_offset
-        if stream and (twin or past_the_end or header.offset == 0):
-            yield list(stream.values())
-            stream, last_offset = {}, None
-        stream[header.offset] = block
-        if header.last:
-            last_offset = header.offset
-    if stream:
-        yield list(stream.values())

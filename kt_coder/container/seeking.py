@@ -10,11 +10,12 @@ import io
 import math
 import os
 from collections.abc import Generator, Iterator
-from typing import IO
+from typing import IO, Any
 lazy from concurrent.futures import Executor
 
 from kt_coder.container.header import Block
 from kt_coder.container.jobs import Job, run_in_order
+from kt_coder.container.limits import require_room
 from kt_coder.container.reader import BlockReader
 from kt_coder.native.memory import Buffer
 
@@ -31,26 +32,36 @@ class RawReader(io.RawIOBase):
         threads: int | None,
         executor: Executor | None,
         memlimit: int,
+        max_output: int,
     ) -> None:
         self._file, self._owns_file = file, owns_file
         self._threads, self._executor, self._memlimit = threads, executor, memlimit
+        self._max_output = max_output
+        self._process = os.getpid()  # an executor does not survive a fork
         self._reader = BlockReader(file)
         self._blocks: list[Block] = []  # every header seen so far
         self._starts = [0]  # where each of those starts in the original, and where the last ends
         self._next_index: int | None = 0  # of the header that `_reader` is at, if known
-        self._results: Generator[bytearray] | None = None
-        self._data, self._data_start = bytearray(), 0  # the block in hand
+        self._results: Generator[bytes] | None = None
+        self._data, self._data_start = b"", 0  # the block in hand
         self._position = 0
         self._sought: float = -math.inf
         self._failure: BaseException | None = None  # of a pipe, which cannot be read again
 
+    @property
+    def name(self) -> Any:
+        return self._open_file().name
+
     def readable(self) -> bool:
+        self._open_file()
         return True
 
     def seekable(self) -> bool:
-        return self._file.seekable()
+        file = self._open_file()
+        return hasattr(file, "seekable") and file.seekable()
 
     def tell(self) -> int:
+        self._open_file()
         return self._position
 
     def readinto(self, buffer: Buffer) -> int:
@@ -69,6 +80,8 @@ class RawReader(io.RawIOBase):
         if whence == os.SEEK_END:
             self._index_past(math.inf)
         origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._starts[-1]}
+        if whence not in origin:
+            raise ValueError(f"whence is 0, 1 or 2, not {whence}")
         position = max(origin[whence] + offset, 0)
         if position != self._position:
             if position > self._starts[-1]:
@@ -80,9 +93,14 @@ class RawReader(io.RawIOBase):
         if not self.closed:
             super().close()
             self._lose_place()
-            self._data = bytearray()
+            self._data = b""
             if self._owns_file:
                 self._file.close()
+
+    def _open_file(self) -> IO[bytes]:
+        if self.closed:
+            raise ValueError("I/O operation on closed file")
+        return self._file
 
     def _take(self, limit: float, wanted: float) -> memoryview:
         """Up to `limit` bytes from one block, for a caller who is after `wanted` in all."""
@@ -103,7 +121,7 @@ class RawReader(io.RawIOBase):
     def _decode_next(self, wanted: float) -> bool:
         """Replace the block in hand with one nearer to the position. False at the end."""
         sequential = self._position - self._sought > len(self._data)
-        self._data_start, self._data = self._data_start + len(self._data), bytearray()
+        self._data_start, self._data = self._data_start + len(self._data), b""
         index = self._next_index
         if index is None or not self._data_start <= self._position <= self._starts[index]:
             self._lose_place()
@@ -113,9 +131,10 @@ class RawReader(io.RawIOBase):
         data = next(self._results, None) if self._results else None
         if data is None:
             jobs = self._jobs(math.inf if sequential else self._position + wanted)
-            self._results = run_in_order(jobs, self._threads, self._executor)
+            executor = self._executor if self._process == os.getpid() else None
+            self._results = run_in_order(jobs, self._threads, executor)
             data = next(self._results, None)
-        self._data = data or bytearray()
+        self._data = data or b""
         return data is not None
 
     def _jobs(self, stop: float) -> Iterator[Job]:
@@ -126,8 +145,10 @@ class RawReader(io.RawIOBase):
         assert self._next_index is not None
         if block := self._reader.next_block():
             if self._next_index == len(self._blocks):
+                output = self._starts[-1] + block.header.size
+                require_room(output, self._max_output, block.position)
                 self._blocks.append(block)
-                self._starts.append(self._starts[-1] + block.header.size)
+                self._starts.append(output)
             self._next_index += 1
         return block
 

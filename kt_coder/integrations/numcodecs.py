@@ -1,12 +1,12 @@
 """A numcodecs codec, for Zarr format 2 and anything else that takes one."""
 
-from typing import Any
+from typing import Any, Self
 
 from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ndarray_copy
 
 from kt_coder.container.one_shot import compress, decompress
-from kt_coder.container.writer import DEFAULT_LEVEL, choose_model
+from kt_coder.integrations import configuration
 
 
 class KTCodec(Codec):  # type: ignore[misc]
@@ -14,13 +14,19 @@ class KTCodec(Codec):  # type: ignore[misc]
 
     codec_id = "ktc"
 
-    def __init__(self, level: int = DEFAULT_LEVEL, model: str | None = None) -> None:
-        choose_model(level, model)  # refuses bad options now, and not at the first chunk
-        self.level = level
-        self.model = model and str(model)
+    def __init__(self, level: int | None = None, model: str | None = None) -> None:
+        self.level, self.model = configuration.checked(level, model)
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**configuration.from_stored(config))
+
+    def get_config(self) -> dict[str, Any]:
+        return {"id": self.codec_id, **configuration.to_stored(self.level, self.model)}
 
     def encode(self, buf: Any) -> bytes:
         return compress(ensure_contiguous_ndarray(buf), self.level, self.model)
 
     def decode(self, buf: Any, out: Any = None) -> Any:
-        return ndarray_copy(decompress(ensure_contiguous_ndarray(buf)), out)
+        size = None if out is None else ensure_contiguous_ndarray(out).nbytes
+        return ndarray_copy(decompress(ensure_contiguous_ndarray(buf), max_output=size), out)

@@ -4,11 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any, Self
 
+from zarr import config
 from zarr.abc.buffer import Buffer
 from zarr.abc.codec import BytesBytesCodec
 
 from kt_coder.container.one_shot import compress, decompress
-from kt_coder.container.writer import DEFAULT_LEVEL, choose_model
+from kt_coder.integrations import configuration
 
 
 @dataclass(frozen=True)
@@ -17,27 +18,34 @@ class KTCodec(BytesBytesCodec):
 
     is_fixed_size = False
 
-    level: int = DEFAULT_LEVEL
+    level: int | None = None
     model: str | None = None
 
     def __post_init__(self) -> None:
-        choose_model(self.level, self.model)  # refuses bad options now, and not at the first chunk
+        level, model = configuration.checked(self.level, self.model)
+        vars(self).update(level=level, model=model)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        return cls(**data.get("configuration", {}))
+        return cls(**configuration.from_stored(data.get("configuration", {})))
 
     def to_dict(self) -> dict[str, Any]:
-        configuration = {"level": self.level, "model": self.model and str(self.model)}
-        return {"name": "ktc", "configuration": configuration}
+        return {"name": "ktc", "configuration": configuration.to_stored(self.level, self.model)}
 
     async def _encode_single(self, chunk: Buffer, spec: Any) -> Buffer:
         coded = await asyncio.to_thread(compress, chunk.as_numpy_array(), self.level, self.model)
         return spec.prototype.buffer.from_bytes(coded)
 
     async def _decode_single(self, chunk: Buffer, spec: Any) -> Buffer:
-        data = await asyncio.to_thread(decompress, chunk.as_numpy_array())
+        data = await asyncio.to_thread(decompress, chunk.as_numpy_array(), max_output=_cap(spec))
         return spec.prototype.buffer.from_bytes(data)
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: Any) -> int:
         raise NotImplementedError("a compressed chunk's size depends on its contents")
+
+
+def _cap(spec: Any) -> int | None:
+    """What Zarr allows its own compressors to return: the chunk's size, where it can know it."""
+    known = getattr(spec, "_decode_limit", None)  # private; a test notices if it goes
+    caps = known and known.nbytes, config.get("codec_pipeline.max_decompressed_nbytes", None)
+    return min((cap for cap in caps if cap is not None), default=None)
