@@ -66,6 +66,28 @@ def test_killing_a_worker_midway_loses_nothing(client):
     assert Path("a.ktc").read_bytes() == kt_coder.compress(data, model="kt", block_size=1 << 20)
 
 
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_large_blocks_draw_no_warning(client):
+    data, remote = noise(16 << 20), ("--scheduler", client.scheduler.address)
+    executor = client.get_executor(pure=False)
+    blob = kt_coder.compress(data, model="stored", executor=executor)
+    assert succeeds("ktzip", "-d", *remote, input=blob) == data
+
+
+def test_losing_the_last_worker():
+    hurry = "from kt_coder_cli import scheduler; scheduler._GRACE_SECONDS = 1"
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+        remote = ("--scheduler", cluster.scheduler_address)
+        line = command_line("ktzip", *FAST, "-B1K", "-o", "b", *remote, prelude=hurry)
+        with subprocess.Popen(line, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            wait_until(listing)
+            cluster.scale(0)
+            wait_until(lambda: not cluster.scheduler.workers)
+            notice, error = process.communicate(TEXT, timeout=60)[1].decode().splitlines()
+    assert "no Dask worker is left; waiting" in notice and "lost its last worker" in error
+    assert (process.returncode, listing()) == (1, [])
+
+
 IMPATIENT = "from kt_coder_cli import scheduler; scheduler._TIMEOUT_SECONDS = 1"
 
 
