@@ -17,6 +17,7 @@ COMMANDS = [
     "identify",
     "regret",
     "corpus",
+    "compile",
 ]
 
 
