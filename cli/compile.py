@@ -1,18 +1,18 @@
 """`ktc compile`."""
 
 import importlib
-import pkgutil
 from collections.abc import Iterator, Sequence
+lazy import pkgutil
 
 import click
 
 from kt_coder.container.jobs import Job, Tick, run_in_order
-from kt_coder.container.one_shot import compress, decompress
 from kt_coder.container.settings import choose_model
 from kt_coder.errors import KTError
 from kt_coder.models import registry
 from kt_coder.models.base import Model
 from kt_coder.native.kernel import Kernel
+lazy from kt_coder.container.one_shot import compress, decompress
 lazy from kt_coder.native import cache, loader
 
 from . import options

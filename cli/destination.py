@@ -10,9 +10,9 @@ from typing import IO
 
 from kt_coder.errors import KTError
 
-from . import file_system
 from .pipes import open_waiting
-from .sparse import SparseWriter
+lazy from . import file_system
+lazy from .sparse import SparseWriter
 
 
 @contextlib.contextmanager

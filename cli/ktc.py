@@ -1,5 +1,6 @@
 """The `ktc` command. Each subcommand is the function of its name in the module of its name."""
 
+import gc
 import importlib
 
 import click
@@ -30,7 +31,12 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(importlib.import_module(f".{cmd_name}", __package__), cmd_name)
+        gc.disable()  # imports make no garbage, and searching them for it slows the start
+        try:
+            return getattr(importlib.import_module(f".{cmd_name}", __package__), cmd_name)
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,12 +7,12 @@ import click
 import kt_coder
 
 from . import options
-from .compress import compress_files
-from .decompress import decompress_files
-from .info import list_files
 from .reporting import run
 from .request import Request
-from .verify import verify_files
+lazy from .compress import compress_files
+lazy from .decompress import decompress_files
+lazy from .info import list_files
+lazy from .verify import verify_files
 
 
 @click.command(cls=options.LevelCommand, context_settings={"help_option_names": ["-h", "--help"]})

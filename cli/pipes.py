@@ -8,7 +8,7 @@ import sys
 from collections.abc import Buffer
 from typing import Any
 
-from kt_coder.container.whole_io import wait_for
+lazy from kt_coder.container.whole_io import wait_for
 
 from .signals import Signalled
 

@@ -9,7 +9,6 @@ from kt_coder.container.jobs import Progress
 from kt_coder.errors import KTError
 
 from .destination import check_destination, open_destination, through_link
-from .file_system import unlink
 from .progress import ProgressBar
 from .reporting import EXPECTED_ERRORS, tell
 from .request import Request
@@ -22,6 +21,7 @@ from .sources import (
     open_compressed,
     open_source,
 )
+lazy from .file_system import unlink
 
 # Reads the first file and writes the second. Returns the bytes read and written.
 type Conversion = Callable[[IO[bytes], IO[bytes], Progress], tuple[int, int]]

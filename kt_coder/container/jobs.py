@@ -4,16 +4,16 @@ A job with no other beside it runs in the caller's thread, so small inputs start
 """
 
 import os
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
+lazy import warnings
 lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
-from kt_coder.container.machine import available_cores, available_memory
 from kt_coder.errors import OptionError
 from kt_coder.native.forking import no_fork
+lazy from kt_coder.container.machine import available_cores, available_memory
 
 # A job calls this with the fraction of its work done. It raises once the job is cancelled.
 type Tick = Callable[[float], None]

@@ -5,11 +5,11 @@ from collections.abc import Buffer
 lazy from concurrent.futures import Executor
 
 from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit
-from kt_coder.container.reader import BlockReader, decode_blocks
-from kt_coder.container.settings import choose_block_size, choose_model
-from kt_coder.container.writer import StreamWriter
 from kt_coder.models.base import Model
 from kt_coder.native.buffers import as_bytes
+lazy from kt_coder.container.reader import BlockReader, decode_blocks
+lazy from kt_coder.container.settings import choose_block_size, choose_model
+lazy from kt_coder.container.writer import StreamWriter
 
 
 def compress(

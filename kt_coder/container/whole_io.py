@@ -1,9 +1,9 @@
 """Read and write all that was asked for. Pipes, sockets and non-blocking files may do less."""
 
 import io
-import select
 import time
 from typing import Any
+lazy import select
 
 _MOST_AT_ONCE = 64 << 20  # files allocate what is asked for, and a forged header may ask for more
 _RETRY_SECONDS = 0.01

@@ -11,10 +11,11 @@ import hashlib
 import os
 import stat
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 lazy import tempfile
 
-import platformdirs
+lazy import platformdirs
 
 type Key = tuple[str, ...]
 
@@ -35,7 +36,7 @@ def read(key: Key) -> Entry | None:
             with open(_path(folder, key), "rb") as file:
                 _check_trust(os.fstat(file.fileno()))
                 digest, body = file.read(_DIGEST_SIZE), file.read()
-            if digest == _digest(key, body):
+            if digest == _digest(key, body, _remembered_hash):
                 return Entry(folder, body.partition(_END_OF_PATHS)[2])
     return None
 
@@ -80,7 +81,7 @@ def _store(folder: str, key: Key, body: bytes) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         draft = os.path.join(staging, "entry")
         with open(draft, "wb") as file:
-            file.write(_digest(key, body) + body)
+            file.write(_digest(key, body, _source_hash) + body)
         os.chmod(draft, 0o644)
         os.replace(draft, _path(folder, key))
 
@@ -91,12 +92,17 @@ def _path(folder: str, key: Key) -> str:
     return os.path.join(folder, f"{key[0]}-{variant}")
 
 
-def _digest(key: Key, body: bytes) -> bytes:
-    digest = hashlib.sha256(ascii(key).encode() + body)
-    for path in body.partition(_END_OF_PATHS)[0].split(b"\0"):
-        with open(path, "rb") as source:
-            digest.update(source.read())
-    return digest.digest()
+def _digest(key: Key, body: bytes, hash_of: Callable[[bytes], bytes]) -> bytes:
+    paths = body.partition(_END_OF_PATHS)[0].split(b"\0")
+    return hashlib.sha256(b"".join([ascii(key).encode(), body, *map(hash_of, paths)])).digest()
+
+
+def _source_hash(path: bytes) -> bytes:
+    with open(path, "rb", buffering=0) as source:
+        return hashlib.sha256(source.read()).digest()
+
+
+_remembered_hash = functools.cache(_source_hash)  # kernels share most of their sources
 
 
 def _check_trust(status: os.stat_result) -> None:
