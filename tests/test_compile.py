@@ -27,9 +27,12 @@ assert set(loader.loaded()) == compiled, set(loader.loaded()) - compiled
 
 LOADS_ALL = """
 import numpy
-from kt_coder_cli.compile import every_kernel
-
 large = numpy.zeros(8 << 30, "u1")
+
+import kt_coder
+kt_coder.compress(b"to be or not to be " * 3000)  # in this order, RuntimeDyld mostly aborts
+
+from kt_coder_cli.compile import every_kernel
 assert all(kernel.machine_code for kernel in every_kernel())
 """
 

@@ -18,6 +18,7 @@ from kt_coder.container.whole_io import write_all
 from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import OptionError
 from kt_coder.models.base import Model
+from kt_coder.native import forking
 
 _MODES = {access + kind for access in "rwxa" for kind in ("", "b", "t")}
 
@@ -112,7 +113,7 @@ class _Writer(OneAtATime, io.BufferedIOBase):
             functools.partial(write_all, file), model, block_size, threads, executor
         )
         self._position = 0
-        self._process = os.getpid()  # that wrote last
+        self._process = forking.process  # that wrote last
         self.starts_text = False
 
     def __del__(self) -> None:
@@ -144,7 +145,7 @@ class _Writer(OneAtATime, io.BufferedIOBase):
     def write(self, data: Buffer) -> int:
         with self._lock:
             self._require_open()
-            self._process = os.getpid()
+            self._process = forking.process
             count = self._stream.write(data)
             self._position += count
             return count
@@ -164,7 +165,7 @@ class _Writer(OneAtATime, io.BufferedIOBase):
 
     def drop_if_inherited(self) -> None:
         """A forked child that merely ends must not write its parent's data a second time."""
-        if not self.closed and self._process != os.getpid():
+        if not self.closed and self._process != forking.process:
             super().__init__()  # the thread that held the lock is gone
             self._stream.close()
             self.close()

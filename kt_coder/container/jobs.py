@@ -3,7 +3,6 @@
 A job with no other beside it runs in the caller's thread, so small inputs start no pool.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from functools import cached_property
@@ -12,6 +11,7 @@ lazy import warnings
 lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 from kt_coder.errors import OptionError
+from kt_coder.native import forking
 from kt_coder.native.forking import no_fork
 lazy from kt_coder.container.machine import available_cores, available_memory
 
@@ -97,7 +97,7 @@ class JobQueue:
         self._progress = progress
         self._pool: Executor | None = None
         self._queued: deque[_Task] = deque()
-        self._process = os.getpid()
+        self._process = forking.process
 
     def __len__(self) -> int:
         return len(self._queued)
@@ -140,8 +140,8 @@ class JobQueue:
     @property
     def _tasks(self) -> deque[_Task]:
         """In a forked child, what was running on the parent's threads or executor waits again."""
-        if self._process != os.getpid():
-            self._process, self._pool, self._executor = os.getpid(), None, None
+        if self._process != forking.process:
+            self._process, self._pool, self._executor = forking.process, None, None
             for task in self._queued:
                 task.future = None
         return self._queued

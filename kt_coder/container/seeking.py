@@ -17,6 +17,7 @@ from kt_coder.container.header import Block
 from kt_coder.container.jobs import Job, run_in_order
 from kt_coder.container.limits import require_room
 from kt_coder.container.reader import BlockReader
+from kt_coder.native import forking
 from kt_coder.native.memory import Buffer
 
 BUFFER_SIZE = 1 << 16  # for the `io.BufferedReader` in front
@@ -37,7 +38,7 @@ class RawReader(io.RawIOBase):
         self._file, self._owns_file = file, owns_file
         self._threads, self._executor, self._memlimit = threads, executor, memlimit
         self._max_output = max_output
-        self._process = os.getpid()  # an executor does not survive a fork
+        self._process = forking.process  # an executor does not survive a fork
         self._reader = BlockReader(file)
         self._blocks: list[Block] = []  # every header seen so far
         self._starts = [0]  # where each of those starts in the original, and where the last ends
@@ -131,7 +132,7 @@ class RawReader(io.RawIOBase):
         data = next(self._results, None) if self._results else None
         if data is None:
             jobs = self._jobs(math.inf if sequential else self._position + wanted)
-            executor = self._executor if self._process == os.getpid() else None
+            executor = self._executor if self._process == forking.process else None
             self._results = run_in_order(jobs, self._threads, executor)
             data = next(self._results, None)
         self._data = data or b""

@@ -9,7 +9,16 @@ import threading
 
 no_fork = threading.RLock()
 
+process = os.getpid()  # quicker to read than to ask for
+
+
+def _enter_child() -> None:
+    global process
+    process = os.getpid()
+    no_fork.release()
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=no_fork.acquire, after_in_parent=no_fork.release, after_in_child=no_fork.release
+        before=no_fork.acquire, after_in_parent=no_fork.release, after_in_child=_enter_child
     )

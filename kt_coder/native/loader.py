@@ -16,7 +16,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from kt_coder.errors import KTError
-from kt_coder.native import cache
+from kt_coder.native import cache, forking
 from kt_coder.native.forking import no_fork
 
 ENTRY_SYMBOL = "kt_coder_entry"
@@ -33,7 +33,7 @@ _libraries: dict[str, Any] = {}  # dropping one would unmap its code
 
 def load(name: str) -> int:
     # One thread compiles while the others wait. A forked child must not wait for its parent's.
-    with _turns.setdefault((os.getpid(), name), threading.Lock()):
+    with _turns.setdefault((forking.process, name), threading.Lock()):
         if name not in _libraries:
             _link(name, _object_code(name))
     return _libraries[name][ENTRY_SYMBOL]
