@@ -1,7 +1,6 @@
 """Where jobs run: the `-T` and `--scheduler` options, and the connection to a Dask cluster."""
 
 import contextlib
-import threading
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,11 +13,9 @@ import click
 from kt_coder.errors import KTError
 from kt_coder.extras import require
 
-from .reporting import tell
+lazy from .watchdog import WatchedCluster
 
 _TIMEOUT_SECONDS = 4
-_GRACE_SECONDS = 20  # for a worker to be restarted
-_POLL_SECONDS = 0.5
 
 threads_option = click.option(
     "-T",
@@ -48,52 +45,16 @@ def workers(threads: int | None, scheduler: str | None) -> Iterator[Workers]:
     if scheduler is None:
         yield Workers(threads, None)
         return
-    with _connect(scheduler) as client:
-        executor = client.get_executor(pure=False)  # so that two equal blocks stay two jobs
-        watchdog = _Watchdog(client, executor, has_had_workers=not threads)
+    with _connect(scheduler) as client, WatchedCluster(client, bool(threads)) as cluster:
         try:
-            pool = Workers(threads or _count_threads(client), executor)
-            watchdog.start()
-            yield pool
+            yield Workers(threads or _count_threads(client), cluster)
         except Exception as error:
-            if watchdog.gave_up:
+            if cluster.gave_up:
                 raise KTError(f"the Dask cluster at {scheduler} lost its last worker") from error
             if not _is_from_cluster(error):
                 raise
             cause = f"{type(error).__name__}: {error}"
             raise KTError(f"the Dask cluster at {scheduler} failed: {cause}") from error
-        finally:
-            watchdog.finished.set()
-
-
-class _Watchdog(threading.Thread):
-    """Cancels the jobs of a cluster whose workers have all gone. Dask would wait for ever."""
-
-    def __init__(self, client: Any, executor: Executor, has_had_workers: bool) -> None:
-        super().__init__(daemon=True)
-        self._client, self._executor, self._has_had_workers = client, executor, has_had_workers
-        self._program = click.get_current_context().find_root().command.name
-        self.finished = threading.Event()
-        self.gave_up = False
-
-    def run(self) -> None:
-        deadline = None
-        with contextlib.suppress(Exception):  # a lost scheduler fails the jobs themselves
-            while not self.finished.is_set():
-                if not self._is_stranded():
-                    deadline = None
-                elif deadline is None:
-                    deadline = time.monotonic() + _GRACE_SECONDS
-                    tell(f"{self._program}: no Dask worker is left; waiting {_GRACE_SECONDS} s")
-                elif time.monotonic() > deadline:
-                    self.gave_up = True
-                    return self._executor.shutdown(wait=False)
-                self.finished.wait(_POLL_SECONDS)
-
-    def _is_stranded(self) -> bool:
-        has_workers = bool(self._client.nthreads())
-        self._has_had_workers |= has_workers
-        return self._has_had_workers and not has_workers and bool(self._client.futures)
 
 
 def _connect(address: str) -> Any:

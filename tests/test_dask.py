@@ -4,8 +4,11 @@ import os
 import signal
 import socket
 import subprocess
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
+from types import SimpleNamespace
 
+import click
 import pytest
 from commands import FAST, command_line, fails, listing, posix_only, succeeds, wait_until
 from distributed import Client, LocalCluster
@@ -13,6 +16,7 @@ from samples import noise
 from streams import TEXT, flip, stream
 
 import kt_coder
+from kt_coder_cli import watchdog
 
 pytestmark = posix_only
 
@@ -75,7 +79,7 @@ def test_large_blocks_draw_no_warning(client):
 
 
 def test_losing_the_last_worker():
-    hurry = "from kt_coder_cli import scheduler; scheduler._GRACE_SECONDS = 1"
+    hurry = "from kt_coder_cli import watchdog; watchdog._GRACE_SECONDS = 1"
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
         remote = ("--scheduler", cluster.scheduler_address)
         line = command_line("ktzip", *FAST, "-B1K", "-o", "b", *remote, prelude=hurry)
@@ -86,6 +90,20 @@ def test_losing_the_last_worker():
             notice, error = process.communicate(TEXT, timeout=60)[1].decode().splitlines()
     assert "no Dask worker is left; waiting" in notice and "lost its last worker" in error
     assert (process.returncode, listing()) == (1, [])
+
+
+def test_a_job_that_dask_never_answers_for_is_given_up(monkeypatch):
+    """As when the worker dies while its result is being fetched."""
+    monkeypatch.setattr(watchdog, "_GRACE_SECONDS", 0)
+    silent = SimpleNamespace(submit=lambda function: Future())
+    client = SimpleNamespace(get_executor=lambda pure: silent, nthreads=dict)
+    with (
+        click.Context(click.Command("ktc")),
+        watchdog.WatchedCluster(client, may_start_empty=False) as cluster,
+        pytest.raises(CancelledError),
+    ):
+        cluster.submit(print).result(timeout=30)
+    assert cluster.gave_up
 
 
 IMPATIENT = "from kt_coder_cli import scheduler; scheduler._TIMEOUT_SECONDS = 1"
