@@ -78,11 +78,17 @@ def test_a_loss_between_two_streams_that_begin_alike_is_reported(blocks):
 def test_a_stream_appended_to_a_cut_stored_block(blocks, size):
     cut = kt_coder.compress(noise(size), model="stored")[:500]
     assert recovered(cut, *blocks) == [Loss(size), *PARTS]
+    assert recovered(b"".join([cut, *blocks]).ljust(10_240, b"\0")) == [Loss(size), *PARTS]
 
 
 def test_a_file_inside_a_cut_stored_block_is_not_an_appended_stream():
     inner = stream(b"first") + stream()
     assert recovered(kt_coder.compress(inner, model="stored")[:-100]) == [Loss(len(inner))]
+
+
+def test_nor_is_one_that_ends_where_a_padded_file_does():
+    outer = kt_coder.compress(stream(), model="stored")
+    assert recovered(outer.ljust(10_240, b"\0")) == [stream()]
 
 
 def test_tars_padding_is_no_loss(blocks):
@@ -102,8 +108,9 @@ def test_the_fill_is_limited_for_the_whole_file(tmp_path):
     assert (message.count("filled with zeros"), message.count("too many to fill")) == (2, 47)
 
 
-def test_swapped_and_repeated_blocks_are_put_right(blocks):
-    assert recovered(*(blocks[index] for index in (0, 2, 2, 1, 4, 3))) == PARTS
+@pytest.mark.parametrize("order", ["022143", "04231", "010234", "10234", "43210"])
+def test_swapped_and_repeated_blocks_are_put_right(blocks, order):
+    assert recovered(*(blocks[int(index)] for index in order)) == PARTS
 
 
 def test_a_lost_end_has_no_known_length(blocks):

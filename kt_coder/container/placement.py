@@ -4,7 +4,7 @@ The file may hold several streams, and damage may hide where one ends and the ne
 block joins a stream only on the evidence of its header's link and of where it lies.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kt_coder.container.header import Block
@@ -26,7 +26,7 @@ def place(blocks: list[Block], has_tail: bool) -> Iterator[Block | Loss]:
         block.position: block.stream_start - end for block, end in zip(blocks, ends, strict=False)
     }
     is_complete = True
-    for stream in _streams(blocks, spare):
+    for stream in _joined(_streams(blocks, spare)):
         if not is_complete or spare[stream.first.position] > 0:
             yield UNKNOWN
         previous = None
@@ -44,8 +44,9 @@ def place(blocks: list[Block], has_tail: bool) -> Iterator[Block | Loss]:
 class _Stream:
     """Blocks by where their original bytes start and stop."""
 
-    def __init__(self, first: Block) -> None:
+    def __init__(self, first: Block, is_adjacent: bool) -> None:
         self.first = first
+        self.is_adjacent = is_adjacent  # whether no damage lies just before `first`
         self.by_start: dict[int, Block] = {}
         self._by_stop: dict[int, Block] = {}
         self._size = 0
@@ -72,18 +73,51 @@ class _Stream:
             return after.follows(block) and not has_room_for_its_own
         return offset > self._size and not self.has_last and not has_room_for_its_own
 
+    def is_chained_to(self, other: _Stream) -> bool:
+        """Whether the two are parts of one stream whose blocks were shuffled."""
+        is_whole = other.has_last and other._size == sum(b.header.size for b in other.blocks)
+        if is_whole or not other.is_adjacent or (self.has_last and other.has_last):
+            return False
+        links = []
+        for block in other.blocks:
+            if twin := self.by_start.get(block.header.offset):
+                if twin.header != block.header:
+                    return False
+                continue
+            before, after = self._by_stop.get(block.header.offset), self.by_start.get(_stop(block))
+            if before and before.header.offset not in other.by_start:
+                links.append(block.follows(before))
+            if after and after.header.offset not in other.by_start:
+                links.append(after.follows(block))
+        return bool(links) and all(links)
+
+    @property
+    def blocks(self) -> Iterable[Block]:
+        return self.by_start.values()
+
+
+def _joined(parts: Iterable[_Stream]) -> list[_Stream]:
+    streams: list[_Stream] = []
+    for part in parts:
+        if streams and streams[-1].is_chained_to(part):
+            for block in part.blocks:
+                streams[-1].add(block)
+        else:
+            streams.append(part)
+    return streams
+
 
 def _streams(blocks: list[Block], spare: dict[int, int]) -> Iterator[_Stream]:
     stream, end = None, 0
     for block in blocks:
         is_adjacent, end = block.position == end, block.end
         if stream is None:
-            stream = _Stream(block)
+            stream = _Stream(block, is_adjacent)
         elif stream.takes(block, has_room_for_its_own=spare[block.position] >= 0):
             stream.add(block)
         elif not (is_adjacent and stream.is_repeat(block)):
             yield stream
-            stream = _Stream(block)
+            stream = _Stream(block, is_adjacent)
     if stream:
         yield stream
 

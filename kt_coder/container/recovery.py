@@ -32,8 +32,11 @@ def recover(
 ) -> Iterator[bytes | Loss]:
     """The original of a seekable file, in order, with a `Loss` for each part that is missing."""
     file_size = file.seek(0, os.SEEK_END)
-    blocks = list(_outermost(list(_scan(file)), file_size))
-    plan = list(place(blocks, has_tail=not (blocks and _ends_after(blocks[-1], file, file_size))))
+    found = list(_scan(file))
+    ends = {end for end in {block.end for block in found} if _is_end(end, file, file_size)}
+    blocks = list(_outermost(found, ends))
+    has_tail = not blocks or (blocks[-1].end < file_size and blocks[-1].end not in ends)
+    plan = list(place(blocks, has_tail))
 
     def job(block: Block) -> Job:
         admit(block, memlimit)
@@ -49,10 +52,10 @@ def recover(
         yield step if isinstance(step, Loss) else next(results)
 
 
-def _ends_after(block: Block, file: IO[bytes], file_size: int) -> bool:
-    if block.end >= file_size:
-        return True
-    file.seek(block.end)
+def _is_end(position: int, file: IO[bytes], file_size: int) -> bool:
+    if not 0 < file_size - position < TAR_RECORD:
+        return position == file_size
+    file.seek(position)
     return is_padding(file.read(TAR_RECORD), file_size)
 
 
@@ -75,13 +78,16 @@ def _scan(file: IO[bytes]) -> Iterator[Block]:
                 continue
 
 
-def _outermost(found: list[Block], file_size: int) -> Iterator[Block]:
-    """The blocks of the file itself, without those of any file stored inside it."""
+def _outermost(found: list[Block], ends: set[int]) -> Iterator[Block]:
+    """The blocks of the file itself, without those of any file stored inside it.
+
+    `ends` are the places after which the file holds nothing but padding.
+    """
     by_stream_start, by_previous_check = defaultdict(list), defaultdict(list)
     for block in found:
         by_stream_start[block.stream_start].append(block)
         by_previous_check[block.header.previous_check].append(block)
-    reach = _reach(found, file_size)
+    reach = _reach(found, ends)
 
     def successor(previous: Block | None) -> Block | None:
         end = floor = stream_start = previous.end if previous else 0
@@ -95,7 +101,7 @@ def _outermost(found: list[Block], file_size: int) -> Iterator[Block]:
                 return block
         if previous and previous.header.model.name != "stored":
             floor = previous.payload_position
-        elif previous and end != file_size:
+        elif previous and end not in ends:
             # A file stored inside stops where the block does. One appended after a cut runs on.
             inside = range(_index_from(found, previous.payload_position), _index_from(found, end))
             for block in map(found.__getitem__, inside):
@@ -108,11 +114,11 @@ def _outermost(found: list[Block], file_size: int) -> Iterator[Block]:
         yield current
 
 
-def _reach(found: list[Block], file_size: int) -> dict[int, float]:
+def _reach(found: list[Block], ends: set[int]) -> dict[int, float]:
     """From each header, the last that hopping leads to; infinite if it leads to a proper end."""
     reach: dict[int, float] = {}
     for block in reversed(found):
-        is_end = block.header.last and block.end == file_size
+        is_end = block.header.last and block.end in ends
         reach[block.position] = math.inf if is_end else reach.get(block.end, block.position)
     return reach
 
