@@ -10,9 +10,9 @@ from typing import IO
 
 from kt_coder.errors import KTError
 
-from .pipes import open_waiting
+from .pipes import WaitingFile
 lazy from . import file_system
-lazy from .sparse import SparseWriter
+lazy from .sparse import SparseWriter, can_take_holes
 
 
 @contextlib.contextmanager
@@ -37,7 +37,8 @@ def open_destination(
         return
     if durable:
         raise KTError("--rm needs the output to be a regular file")
-    with open_waiting(path or _stdout(), "w") as file:
+    raw = WaitingFile(path or _stdout(), "w")
+    with (SparseWriter if sparse and can_take_holes(raw) else io.BufferedWriter)(raw) as file:
         try:
             yield file
         except BaseException as error:

@@ -1,5 +1,6 @@
 """Files that may be pipes, which a parent process can have left non-blocking, or can close."""
 
+import contextlib
 import errno
 import io
 import os
@@ -51,6 +52,13 @@ def wrap_standard_streams() -> None:
             buffer = open_waiting(old.fileno(), "r" if name == "stdin" else "w")
             new = io.TextIOWrapper(buffer, old.encoding, old.errors, line_buffering=True)
             setattr(sys, name, new)
+
+
+def drop_unwritable_output() -> None:
+    """Or Python would try it again at exit, and print a traceback."""
+    if sys.stdout is not None:
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
 
 
 def open_waiting(file: str | int, mode: str) -> Any:

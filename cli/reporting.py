@@ -8,7 +8,7 @@ import click
 
 from kt_coder.errors import KTError
 
-from .pipes import wrap_standard_streams
+from .pipes import drop_unwritable_output, wrap_standard_streams
 from .signals import Signalled, die_of, unwind_on_signals
 from .wildcards import arguments
 
@@ -58,4 +58,5 @@ def _run(command: click.Command) -> NoReturn:
     except click.Abort as error:  # what click makes of an EOFError, such as a truncated stream
         sys.exit(f"{command.name}: {printable(describe(error.__cause__ or error))}")
     except EXPECTED_ERRORS as error:
+        drop_unwritable_output()
         sys.exit(f"{command.name}: {printable(describe(error))}")

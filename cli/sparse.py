@@ -1,32 +1,40 @@
 """Restore long runs of zeros as holes, which take no room on disk."""
 
 import io
+import itertools
 import os
+import stat
 from collections.abc import Buffer
+lazy import fcntl
 
-_HOLE = bytes(8 << 10)  # the shortest; holes start at its multiples
+_HOLE = memoryview(bytes(8 << 10))  # the shortest; holes start at its multiples
+
+
+def can_take_holes(file: io.FileIO) -> bool:
+    """Whether a file that the shell opened is written at its end, and lets us seek past that."""
+    status = os.fstat(file.fileno())
+    if os.name != "posix" or not stat.S_ISREG(status.st_mode):
+        return False
+    return file.tell() == status.st_size and not fcntl.fcntl(file, fcntl.F_GETFL) & os.O_APPEND
 
 
 class SparseWriter(io.BufferedWriter):
-    """For a new file, written from start to end."""
+    """For writing at the end of a regular file."""
 
     _ends_in_a_hole = False
 
     def write(self, buffer: Buffer, /) -> int:
-        data, done = bytes(buffer), 0
-        view = memoryview(data)
-        start = -self.tell() % len(_HOLE)
-        while start < len(data):
-            stop = start
-            while data.startswith(_HOLE, stop):
-                stop += len(_HOLE)
-            if stop > start:
-                super().write(view[done:start])
+        data = bytes(buffer)
+        aligned = range(-self.tell() % len(_HOLE), len(data), len(_HOLE))
+        pieces = itertools.pairwise(sorted({0, *aligned, len(data)}))
+        for is_zero, run in itertools.groupby(pieces, lambda piece: _is_zero(data, *piece)):
+            spans = list(run)
+            start, stop = spans[0][0], spans[-1][1]
+            if is_zero:
                 self.seek(stop - start, os.SEEK_CUR)
-                done, self._ends_in_a_hole = stop, True
-            start = stop + len(_HOLE)
-        if super().write(view[done:]):
-            self._ends_in_a_hole = False
+            else:
+                super().write(memoryview(data)[start:stop])
+            self._ends_in_a_hole = is_zero
         return len(data)
 
     def flush(self) -> None:
@@ -34,3 +42,7 @@ class SparseWriter(io.BufferedWriter):
             self._ends_in_a_hole = False
             self.truncate()  # seeking alone does not lengthen a file
         super().flush()
+
+
+def _is_zero(data: bytes, start: int, stop: int) -> bool:
+    return data.startswith(_HOLE[: stop - start], start)

@@ -216,7 +216,7 @@ def test_the_padding_of_a_tar_record():
 
 
 @pytest.mark.parametrize("end", [b"", b"end"])
-@pytest.mark.parametrize("block_size", [100_001, 1 << 24])
+@pytest.mark.parametrize("block_size", [5001, 100_001, 1 << 24])
 def test_zeros_are_restored_as_holes(end, block_size):
     with open("probe", "wb") as probe:
         probe.truncate(1 << 20)
@@ -227,5 +227,10 @@ def test_zeros_are_restored_as_holes(end, block_size):
     succeeds("ktzip", "-d", "b.ktc")
     succeeds("ktzip", "-d", "--no-sparse", "b.ktc", "-o", "full")
     assert Path("b").read_bytes() == Path("full").read_bytes() == data
-    assert 512 * os.stat("b").st_blocks < len(data) // 8
+    Path("r+b").write_bytes(b"old" * len(data))
+    for mode in "wb", "ab", "r+b":  # as with >, >> and 1<>
+        with open(mode, mode) as redirected:
+            succeeds("ktzip", "-dc", "b.ktc", "b.ktc", stdout=redirected)
+        assert Path(mode).read_bytes()[: None if mode != "r+b" else 2 * len(data)] == data * 2
+    assert 512 * (os.stat("b").st_blocks + os.stat("wb").st_blocks) < len(data) // 8
     assert 512 * os.stat("full").st_blocks >= len(data)

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from commands import FAST, command_line, posix_only, succeeds, wait_until
+from commands import FAST, command_line, fails, posix_only, succeeds, wait_until
 from samples import noise
 from streams import BLOCK, TEXT, stream
 
@@ -100,6 +100,14 @@ def test_a_closed_stdout_ends_every_command_by_the_signal(files, arguments):
     result = subprocess.run(command_line("ktc", *arguments), stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (result.returncode, result.stderr) == (-signal.SIGPIPE, b"")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", WRITERS, ids=" ".join)
+def test_a_full_stdout_is_one_line_from_every_command(files, arguments):
+    with open("/dev/full", "wb") as full:
+        (line,) = fails("ktc", *arguments, stdout=full).splitlines()
+    assert line.endswith("No space left on device")
 
 
 class Halting:
