@@ -101,6 +101,13 @@ def test_training_a_model_does_not_disturb_a_compressor_that_was_given_it():
     assert kt_coder.decompress(compressor.compress(b"abc") + compressor.flush()) == b"abc"
 
 
+def test_a_model_that_release_1_pickled_loads():
+    model = pickle.loads(
+        b"\x80\x02ckt_coder.models.markov\nMarkov\nq\x00)\x81q\x01}q\x02(X\x06\x00\x00\x00valuesq\x03K\x02\x85q\x04X\x05\x00\x00\x00orderq\x05K\x02ub."
+    )
+    assert (str(model), model.order, len(model.predict())) == ("markov:order=2", 2, 256)
+
+
 TABLE = np.array([0.5, 0.3, 0.2])
 
 

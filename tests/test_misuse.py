@@ -60,6 +60,7 @@ def test_python_objects_are_not_taken_for_their_addresses(take, data):
         np.arange(12).astype("m8[ns]").reshape(3, 4).T,
         np.array("2027-01-01", "M8[D]"),
         np.ones(3, [("time", "M8[s]"), ("value", "f4")]),
+        np.zeros(3, [("time", "M8[s]"), ("value", "f4")])[0],
         np.ones(3, [("O2", "f4")]),
     ],
 )

@@ -162,11 +162,12 @@ def test_a_child_that_ends_leaves_its_parents_writer_alone(run, mode, line):
 
 
 @posix_only
-def test_a_child_that_takes_over_a_writer_finishes_it(run):
-    run("""
-        file = kt_coder.open("a.ktc", "wb", model="kt")
-        file.write(b"parent, ")
-        join(fork(lambda: file.write(b"child")))
+@pytest.mark.parametrize(("mode", "prefix"), [("wb", "b"), ("wt", "")])
+def test_a_child_that_takes_over_a_writer_finishes_it(run, mode, prefix):
+    run(f"""
+        file = kt_coder.open("a.ktc", {mode!r}, model="kt")
+        file.write({prefix}"parent, ")
+        join(fork(lambda: file.write({prefix}"child")))
         assert kt_coder.open("a.ktc").read() == b"parent, child"
         os._exit(0)
     """)

@@ -87,6 +87,11 @@ def _close_at_exit(reference: weakref.ref[Any]) -> None:
 class _TextWriter(io.TextIOWrapper):
     buffer: Any
 
+    def write(self, text: str, /) -> int:
+        count = super().write(text)
+        self.buffer.process = forking.process  # the text may wait here, unseen by the buffer
+        return count
+
     def __del__(self) -> None:
         if self.buffer is not None:  # unless detached
             self.buffer.drop_if_inherited()
@@ -113,7 +118,7 @@ class _Writer(OneAtATime, io.BufferedIOBase):
             functools.partial(write_all, file), model, block_size, threads, executor
         )
         self._position = 0
-        self._process = forking.process  # that wrote last
+        self.process = forking.process  # that wrote last
         self.starts_text = False
 
     def __del__(self) -> None:
@@ -145,7 +150,7 @@ class _Writer(OneAtATime, io.BufferedIOBase):
     def write(self, data: Buffer) -> int:
         with self._lock:
             self._require_open()
-            self._process = forking.process
+            self.process = forking.process
             count = self._stream.write(data)
             self._position += count
             return count
@@ -165,7 +170,7 @@ class _Writer(OneAtATime, io.BufferedIOBase):
 
     def drop_if_inherited(self) -> None:
         """A forked child that merely ends must not write its parent's data a second time."""
-        if not self.closed and self._process != forking.process:
+        if not self.closed and self.process != forking.process:
             super().__init__()  # the thread that held the lock is gone
             self._stream.close()
             self.close()

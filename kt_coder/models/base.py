@@ -71,11 +71,12 @@ class Model(CopiedWhole, ABC):
             if value not in option.choices:
                 choices = ", ".join(map(str, option.choices))
                 raise OptionError(f"{self.name}: {option.name} is one of {choices}, not {value!r}")
-        self._values = tuple(option.choices[option.choices.index(value)] for option, value in pairs)
+        plain = (option.choices[option.choices.index(value)] for option, value in pairs)
+        vars(self)["values"] = tuple(plain)  # pickles hold it under this name
 
     @property
     def values(self) -> tuple[Any, ...]:
-        return self._values
+        return vars(self)["values"]
 
     def __str__(self) -> str:
         """The name and options, as `-m` takes them."""

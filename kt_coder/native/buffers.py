@@ -17,7 +17,7 @@ def as_bytes(data: Buffer) -> memoryview:
     except ValueError:
         if dtype is None:
             raise
-        view = memoryview(data.view(f"S{dtype.itemsize}"))  # NumPy exports no dates or times
+        view = memoryview(data.view(f"V{dtype.itemsize}"))  # NumPy exports no dates or times
     if "O" in view.format and "O" in re.sub(":[^:]*:", "", view.format):  # less its fields' names
         raise _holds_objects()
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
