@@ -81,6 +81,11 @@ def test_a_stream_appended_to_a_cut_stored_block(blocks, size):
     assert recovered(b"".join([cut, *blocks]).ljust(10_240, b"\0")) == [Loss(size), *PARTS]
 
 
+def test_a_cut_that_spans_two_blocks(blocks):
+    found = recovered(blocks[0], blocks[1][:100], blocks[2][-100:], *blocks[3:])
+    assert found == [PARTS[0], GAP, Loss(BLOCK, False), *PARTS[3:]]
+
+
 def test_a_file_inside_a_cut_stored_block_is_not_an_appended_stream():
     inner = stream(b"first") + stream()
     assert recovered(kt_coder.compress(inner, model="stored")[:-100]) == [Loss(len(inner))]

@@ -102,10 +102,10 @@ def _outermost(found: list[Block], ends: set[int]) -> Iterator[Block]:
         if previous and previous.header.model.name != "stored":
             floor = previous.payload_position
         elif previous and end not in ends:
-            # A file stored inside stops where the block does. One appended after a cut runs on.
+            # A file stored inside stops where the block does. What follows a cut runs on.
             inside = range(_index_from(found, previous.payload_position), _index_from(found, end))
             for block in map(found.__getitem__, inside):
-                if block.header.offset == 0 and reach[block.position] >= end:
+                if reach[block.position] >= end:
                     return block
         return _first_from(by_stream_start[stream_start], end) or _first_from(found, floor)
 
