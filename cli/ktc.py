@@ -31,12 +31,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        gc.disable()  # imports make no garbage, and searching them for it slows the start
-        try:
-            return getattr(importlib.import_module(f".{cmd_name}", __package__), cmd_name)
-        finally:
-            gc.freeze()
-            gc.enable()
+        return getattr(importlib.import_module(f".{cmd_name}", __package__), cmd_name)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -51,7 +46,11 @@ def ktc() -> None:
       ktc redundancy notes.txt
       ktc identify --help
     """
+    if not gc.isenabled():  # the subcommand has now been imported
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> None:
+    gc.disable()  # imports make no garbage, and searching them for it slows the start
     run(ktc)

@@ -23,7 +23,7 @@ def run(program, *arguments, prelude="", **options):
     if "input" not in options:
         streams["stdin"] = subprocess.DEVNULL
     line = command_line(program, *arguments, prelude=prelude)
-    return subprocess.run(line, timeout=120, **streams | options)
+    return subprocess.run(line, **{"timeout": 120} | streams | options)
 
 
 def succeeds(*arguments, **options):

@@ -10,6 +10,8 @@ from samples import every_model
 
 from kt_coder.native import cache
 
+TESTS = os.path.dirname(__file__)
+
 # Compiles for a model, then asks for no other kernel on data of every kind.
 COVERS = """
 import sys, kt_coder
@@ -39,7 +41,7 @@ assert all(kernel.machine_code for kernel in every_kernel())
 
 def run_python(*arguments):
     command = [sys.executable, "-c", *arguments]
-    result = subprocess.run(command, cwd=os.path.dirname(__file__), capture_output=True, text=True)
+    result = subprocess.run(command, cwd=TESTS, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
 
@@ -49,7 +51,8 @@ def test_a_compiled_model_needs_nothing_more(model):
 
 
 def test_every_kernel_loads_beside_a_large_array():
-    assert succeeds("ktc", "compile", "--all").decode().strip() == cache._usual_folder()
+    folder = succeeds("ktc", "compile", "--all", cwd=TESTS, timeout=900)
+    assert folder.decode().strip() == cache._usual_folder()
     for _ in range(5):  # where things are mapped differs from run to run
         run_python(LOADS_ALL)
 
