@@ -11,8 +11,8 @@ import os
 from collections.abc import Callable, Generator, Iterable
 from typing import IO, NamedTuple
 
-from kt_coder.container.jobs import Job, Progress, Tick, run_in_order
-from kt_coder.container.machine import available_cores
+from kt_coder.jobs.machine import available_cores
+from kt_coder.jobs.queue import Job, Progress, Tick, run_in_order
 
 from .progress import ProgressBar
 from .reporting import EXPECTED_ERRORS

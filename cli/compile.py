@@ -6,9 +6,9 @@ lazy import pkgutil
 
 import click
 
-from kt_coder.container.jobs import Job, Tick, run_in_order
 from kt_coder.container.settings import choose_model
 from kt_coder.errors import KTError
+from kt_coder.jobs.queue import Job, Tick, run_in_order
 from kt_coder.models import registry
 from kt_coder.models.base import Model
 from kt_coder.native.kernel import Kernel
@@ -19,7 +19,15 @@ from . import options
 from .reporting import printable
 from .scheduler import threads_option
 
-_PACKAGES_WITH_KERNELS = ("theory", "coder", "models", "analysis")
+_PACKAGES_WITH_KERNELS = (
+    "theory",
+    "coder",
+    "distributions",
+    "transforms",
+    "models",
+    "planning",
+    "analysis",
+)
 _SAMPLE = b"to be or not to be " * 20
 _COMPILER_MEMORY = 512 << 20
 

@@ -5,10 +5,10 @@ from typing import IO, Any
 
 import click
 
-from kt_coder.container.jobs import Progress
-from kt_coder.container.limits import memory_needed
 from kt_coder.container.settings import choose_block_size, choose_model
 from kt_coder.container.writer import StreamWriter
+from kt_coder.jobs.limits import memory_needed
+from kt_coder.jobs.queue import Progress
 
 from . import options
 from .batch import Batch, OnlyBlock

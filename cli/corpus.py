@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 lazy import numpy as np
 
-lazy from kt_coder.analysis import corpora
-lazy from kt_coder.analysis.corpora import CORPORA, corpus_folder, missing_files
-lazy from kt_coder.analysis.corpus_hashes import SHA256
-lazy from kt_coder.analysis.sources import parse_source
+lazy from kt_coder.analysis.corpora import public as corpora
+lazy from kt_coder.analysis.corpora.hashes import SHA256
+lazy from kt_coder.analysis.corpora.public import CORPORA, corpus_folder, missing_files
+lazy from kt_coder.analysis.corpora.sources import parse_source
 lazy from kt_coder.models.base import BITS
 
 from .analysis_options import check_folder

@@ -7,8 +7,8 @@ import click
 
 from kt_coder.container.blocks import block_memory
 from kt_coder.container.header import MAGIC
-from kt_coder.container.jobs import Progress
 from kt_coder.container.reader import BlockReader, decode_blocks
+from kt_coder.jobs.queue import Progress
 
 from . import options
 from .batch import Batch, OnlyBlock

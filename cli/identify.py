@@ -9,7 +9,7 @@ from kt_coder.errors import KTError
 lazy from kt_coder.analysis.identification import Identification, search
 lazy from kt_coder.analysis.identification.plot import identification_figure
 lazy from kt_coder.analysis.identification.words import describe
-lazy from kt_coder.analysis.symbols import SymbolError
+lazy from kt_coder.analysis.symbols.sequences import SymbolError
 lazy from kt_coder.models.stubborn.race import Chain
 
 from .analysis_options import force_option, plot_option, symbols_option

@@ -6,11 +6,11 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
-from kt_coder.container.jobs import Progress
 from kt_coder.container.placement import Loss
 from kt_coder.container.reader import BlockReader
 from kt_coder.container.recovery import recover
 from kt_coder.errors import CorruptError, KTError, UnsupportedError
+from kt_coder.jobs.queue import Progress
 
 from .reporting import complain
 from .request import Request

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from kt_coder.extras import require
-lazy from kt_coder.analysis import findings
-lazy from kt_coder.analysis.html_report import html_report
-lazy from kt_coder.analysis.redundancy_plots import overview_figure
-lazy from kt_coder.analysis.survey import Survey, survey
+lazy from kt_coder.analysis.redundancy import findings
+lazy from kt_coder.analysis.redundancy.html_report import html_report
+lazy from kt_coder.analysis.redundancy.plots import overview_figure
+lazy from kt_coder.analysis.redundancy.survey import Survey, survey
 lazy from kt_coder.models import registry
 
 from .analysis_options import check_folder, force_option, plot_option, symbols_option

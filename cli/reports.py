@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from kt_coder.analysis.figures import figure_format, save_figure
 from kt_coder.errors import KTError
-lazy from kt_coder.analysis.survey import File
+lazy from kt_coder.analysis.redundancy.survey import File
 
 from .destination import check_destination, open_destination, through_link
 

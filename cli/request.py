@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import click
 
-from kt_coder.container.limits import DEFAULT_MEMLIMIT
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT
 
 from .sources import STDIN
 

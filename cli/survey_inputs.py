@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kt_coder.analysis.corpora import CORPORA
-from kt_coder.analysis.corpus_hashes import SHA256
-from kt_coder.analysis.survey import File
+from kt_coder.analysis.corpora.hashes import SHA256
+from kt_coder.analysis.corpora.public import CORPORA
+from kt_coder.analysis.redundancy.survey import File
 from kt_coder.errors import KTError
 
 from .corpus import fetched

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Callable
 from typing import IO
 
-from kt_coder.container.jobs import Progress
 from kt_coder.errors import KTError
+from kt_coder.jobs.queue import Progress
 
 from .destination import check_destination, open_destination, through_link
 from .progress import ProgressBar

@@ -13,7 +13,7 @@ from kt_coder.errors import (
     UnsupportedError,
 )
 lazy from kt_coder.analysis.identification import identify
-lazy from kt_coder.analysis.measurement import redundancy
+lazy from kt_coder.analysis.redundancy.measurement import redundancy
 lazy from kt_coder.coder.decoder import Decoder
 lazy from kt_coder.coder.encoder import Encoder
 lazy from kt_coder.container.file import open

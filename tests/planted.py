@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from kt_coder.analysis.sources import parse_source
+from kt_coder.analysis.corpora.sources import parse_source
 from kt_coder.models.stubborn.race import Chain, Periodic
 
 

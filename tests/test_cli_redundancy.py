@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from samples import noise, prose
 
 import kt_coder
-from kt_coder.analysis import survey
+from kt_coder.analysis.redundancy import survey
 from kt_coder.models.base import Guarantee
 from kt_coder_cli.ktc import ktc
 

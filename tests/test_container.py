@@ -15,7 +15,7 @@ import kt_coder
 from kt_coder import CorruptError, LimitError, OptionError, TruncatedError, UnsupportedError
 from kt_coder.container import header
 from kt_coder.container.blocks import header_for
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, memory_needed
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, memory_needed
 from kt_coder.models import registry
 
 LEVELS = [f"mix:level={level}" for level in range(1, 10)]

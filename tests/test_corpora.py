@@ -15,10 +15,10 @@ from click.testing import CliRunner
 from commands import fails
 
 from kt_coder import CorruptError, KTError, OptionError
-from kt_coder.analysis import corpora
-from kt_coder.analysis.corpus_hashes import SHA256
-from kt_coder.analysis.sources import parse_source
-from kt_coder.analysis.symbols import as_symbols
+from kt_coder.analysis.corpora import public as corpora
+from kt_coder.analysis.corpora.hashes import SHA256
+from kt_coder.analysis.corpora.sources import parse_source
+from kt_coder.analysis.symbols.sequences import as_symbols
 from kt_coder_cli.ktc import ktc
 
 FILES = {"first": b"one" * 100, "second.txt": b"two"}

@@ -12,8 +12,10 @@ from kt_coder.models import registry
 PACKAGE = Path(__file__).parent.parent / "kt_coder"
 LAYERS = [
     *("kt_coder.__version__", "kt_coder.errors", "kt_coder.extras"),
-    *("kt_coder.native", "kt_coder.theory", "kt_coder.coder", "kt_coder.models"),
-    *("kt_coder.container", "kt_coder.analysis", "kt_coder.integrations"),
+    *("kt_coder.native", "kt_coder.theory", "kt_coder.coder", "kt_coder.distributions"),
+    *(f"kt_coder.coder.{name}" for name in ("single_steps", "stream", "encoder", "decoder")),
+    *("kt_coder.transforms", "kt_coder.models", "kt_coder.planning", "kt_coder.models.mix.model"),
+    *("kt_coder.jobs", "kt_coder.container", "kt_coder.analysis", "kt_coder.integrations"),
     "kt_coder",  # its names lead into every layer
     "kt_coder_cli",
 ]
@@ -22,7 +24,8 @@ SOURCES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})
 
 def layer_of(name):
     """The place in `LAYERS` of a dotted name, or -1 for another project's."""
-    return next((i for i, layer in enumerate(LAYERS) if f"{name}.".startswith(f"{layer}.")), -1)
+    holders = [layer for layer in LAYERS if f"{name}.".startswith(f"{layer}.")]
+    return LAYERS.index(max(holders, key=len)) if holders else -1
 
 
 def upward_imports(module, source):

@@ -9,8 +9,8 @@ import pytest
 from streams import BLOCK, TEXT, stream
 
 import kt_coder
-from kt_coder.container import jobs
-from kt_coder.container.jobs import Job, run_in_order
+from kt_coder.jobs import queue as jobs
+from kt_coder.jobs.queue import Job, run_in_order
 
 
 def echo(value, seconds, tick):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from kt_coder.container import machine
+from kt_coder.jobs import machine
 
 
 @pytest.fixture

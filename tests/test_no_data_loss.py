@@ -95,7 +95,7 @@ def test_a_signal_in_the_middle_of_a_block_cleans_up(name, threads):
     header = forged_header("kt", 1 << 29, len(payload), payload_check=crc32(payload) & 0xFFFF)
     Path("slow.ktc").write_bytes((header + payload) * 2)
     announce = (
-        "import signal; from kt_coder.container import jobs; tick = jobs._Task.tick\n"
+        "import signal; from kt_coder.jobs import queue as jobs; tick = jobs._Task.tick\n"
         f"signal.signal(signal.{name}, signal.SIG_DFL)\n"
         "jobs._Task.tick = lambda *a: (a[1] and open('working', 'w').close(), tick(*a))"
     )

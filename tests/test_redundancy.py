@@ -19,8 +19,8 @@ from samples import noise, prose
 
 import kt_coder
 from kt_coder import LimitError, OptionError, redundancy
-from kt_coder.analysis.block_measurement import Measurement
-from kt_coder.analysis.survey import survey
+from kt_coder.analysis.redundancy.block_measurement import Measurement
+from kt_coder.analysis.redundancy.survey import survey
 from kt_coder.models import registry
 from kt_coder.models.base import Guarantee
 

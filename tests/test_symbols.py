@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kt_coder import OptionError
-from kt_coder.analysis.symbols import SymbolError, Symbols, as_symbols
+from kt_coder.analysis.symbols.sequences import SymbolError, Symbols, as_symbols
 
 SEPARATORS = ["", " ", ",", ", ", ";", "\t", "\n", "\r\n", "\r", "\u00a0", "\u2028"]
 

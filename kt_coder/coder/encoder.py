@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 
 from kt_coder.coder import frame
-from kt_coder.coder.arrays import Array, as_array, first_non_integer
-from kt_coder.coder.bits import Bernoulli
-from kt_coder.coder.categorical import Categorical
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.distribution import Distribution
-from kt_coder.coder.gaussian import Gaussian
-from kt_coder.coder.intervals import REFUSED
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS
 from kt_coder.coder.stream import Stream, locate
+from kt_coder.distributions.arrays import Array, as_array, first_non_integer
+from kt_coder.distributions.bits import Bernoulli
+from kt_coder.distributions.categorical import Categorical
+from kt_coder.distributions.distribution import Distribution
+from kt_coder.distributions.gaussian import Gaussian
+from kt_coder.distributions.intervals import REFUSED
 from kt_coder.theory.machines import is_binary
 
 _MOST_WAITING = 4096

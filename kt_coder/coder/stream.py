@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kt_coder.coder.arrays import Array, kernel_integers
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
-from kt_coder.coder.distribution import Distribution
-from kt_coder.coder.intervals import REFUSED
 from kt_coder.coder.single_steps import RowCoder
+from kt_coder.distributions.arrays import Array, kernel_integers
+from kt_coder.distributions.distribution import Distribution
+from kt_coder.distributions.intervals import REFUSED
 from kt_coder.errors import CorruptError
 
 MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"

@@ -4,9 +4,9 @@ import binascii
 
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
-from kt_coder.container.jobs import Job, Tick
-from kt_coder.container.limits import memory_needed, require_memory
 from kt_coder.errors import CorruptError, UnsupportedError
+from kt_coder.jobs.limits import memory_needed, require_memory
+from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
 

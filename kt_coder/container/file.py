@@ -8,8 +8,6 @@ from collections.abc import Buffer
 from typing import IO, Any
 lazy from concurrent.futures import Executor
 
-from kt_coder.container.jobs import check_threads
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit
 from kt_coder.container.one_at_a_time import OneAtATime
 from kt_coder.container.own_file import open_own
 from kt_coder.container.seeking import BUFFER_SIZE, RawReader
@@ -17,6 +15,8 @@ from kt_coder.container.settings import choose_block_size, choose_model
 from kt_coder.container.whole_io import write_all
 from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import OptionError
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit
+from kt_coder.jobs.queue import check_threads
 from kt_coder.models.base import Model
 from kt_coder.native import forking
 

@@ -8,12 +8,12 @@ lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import MAX_HEADER_SIZE, Block, unpack_after
-from kt_coder.container.jobs import JobQueue
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
 from kt_coder.container.one_at_a_time import OneAtATime
 from kt_coder.container.settings import choose_block_size, choose_model
 from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import TruncatedError
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
+from kt_coder.jobs.queue import JobQueue
 from kt_coder.models.base import Model
 from kt_coder.native.buffers import as_bytes
 

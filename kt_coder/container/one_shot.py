@@ -4,7 +4,7 @@ import io
 from collections.abc import Buffer
 lazy from concurrent.futures import Executor
 
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit
 from kt_coder.models.base import Model
 from kt_coder.native.buffers import as_bytes
 lazy from kt_coder.container.reader import BlockReader, decode_blocks

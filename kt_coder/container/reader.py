@@ -7,9 +7,9 @@ lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import LEAD_SIZE, Block, header_length, truncated, unpack_after
-from kt_coder.container.jobs import Job, Progress, run_in_order
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, NO_LIMIT, require_room
 from kt_coder.container.whole_io import read_fully
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, NO_LIMIT, require_room
+from kt_coder.jobs.queue import Job, Progress, run_in_order
 
 TAR_RECORD = 10_240
 

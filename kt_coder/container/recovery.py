@@ -14,11 +14,11 @@ lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decode_block, decoding_job
 from kt_coder.container.header import MAGIC, MAX_HEADER_SIZE, Block, unpack
-from kt_coder.container.jobs import Job, Progress, Tick, run_in_order
-from kt_coder.container.limits import DEFAULT_MEMLIMIT
 from kt_coder.container.placement import Loss, place
 from kt_coder.container.reader import TAR_RECORD, is_padding
 from kt_coder.errors import CorruptError, UnsupportedError
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT
+from kt_coder.jobs.queue import Job, Progress, Tick, run_in_order
 
 _SCAN_SIZE = 1 << 20
 

@@ -14,9 +14,9 @@ from typing import IO, Any
 lazy from concurrent.futures import Executor
 
 from kt_coder.container.header import Block
-from kt_coder.container.jobs import Job, run_in_order
-from kt_coder.container.limits import require_room
 from kt_coder.container.reader import BlockReader
+from kt_coder.jobs.limits import require_room
+from kt_coder.jobs.queue import Job, run_in_order
 from kt_coder.native import forking
 from kt_coder.native.memory import Buffer
 

@@ -4,8 +4,8 @@ import functools
 import operator
 
 from kt_coder.container.header import MAX_BLOCK_SIZE
-from kt_coder.container.limits import checked_limit, memory_needed, require_memory
 from kt_coder.errors import OptionError
+from kt_coder.jobs.limits import checked_limit, memory_needed, require_memory
 from kt_coder.models import registry
 from kt_coder.models.base import Model
 

@@ -7,7 +7,7 @@ lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import encoding_job
 from kt_coder.container.header import Block, Header
-from kt_coder.container.jobs import JobQueue, Progress
+from kt_coder.jobs.queue import JobQueue, Progress
 from kt_coder.models.base import Model
 from kt_coder.native.buffers import as_bytes, frozen
 

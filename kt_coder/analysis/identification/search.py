@@ -9,7 +9,7 @@ from typing import Any
 
 from kt_coder.analysis.identification.result import Identification, Switch
 from kt_coder.analysis.identification.row_length import MAX_STRIDE, row_length
-from kt_coder.analysis.symbols import Symbols, as_symbols
+from kt_coder.analysis.symbols.sequences import Symbols, as_symbols
 from kt_coder.models.base import BITS
 from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace

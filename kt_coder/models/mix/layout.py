@@ -1,9 +1,9 @@
 """Features that see a block as rows: lines of text, fixed-width records, or samples."""
 
-from kt_coder.models.mix.filters.samples import size_at
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import Struct, U8s, struct
 from kt_coder.native.scalars import divide, float_bits, select
+from kt_coder.transforms.samples import size_at
 
 
 @struct

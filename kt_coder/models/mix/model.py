@@ -12,16 +12,16 @@ from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
 from kt_coder.models.mix.counters import counter_table_bits
 from kt_coder.models.mix.engine import Engine, new_engine
 from kt_coder.models.mix.fallback import kt_lengths
-from kt_coder.models.mix.filters.samples import rewrite_slice
-from kt_coder.models.mix.filters.x86 import rewrite_addresses
 from kt_coder.models.mix.layout import Layout
 from kt_coder.models.mix.matches import match_table_bits
-from kt_coder.models.mix.periods import compare_distances
 from kt_coder.models.mix.plan import Kind, Plan, code_plan
-from kt_coder.models.mix.survey import byte_counts, choose_plan
 from kt_coder.models.stored import Stored
 from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
+from kt_coder.planning.periods import compare_distances
+from kt_coder.planning.survey import byte_counts, choose_plan
+from kt_coder.transforms.samples import rewrite_slice
+from kt_coder.transforms.x86 import rewrite_addresses
 lazy from kt_coder.models import markov
 lazy from kt_coder.models.mix.online import OnlineMixer
 lazy from kt_coder.models.stepwise import Stepwise

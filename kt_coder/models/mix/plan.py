@@ -6,9 +6,9 @@ from typing import NamedTuple
 from kt_coder.coder.channel import Channel
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models.mix.byte_code import MAX_DEPTH, PLAIN_DEPTHS
-from kt_coder.models.mix.filters.samples import MAX_CHANNELS, MIN_ROW_SAMPLES, rewrite_samples
-from kt_coder.models.mix.filters.x86 import rewrite_addresses
 from kt_coder.native.memory import Buffer
+from kt_coder.transforms.samples import MAX_CHANNELS, MIN_ROW_SAMPLES, rewrite_samples
+from kt_coder.transforms.x86 import rewrite_addresses
 
 MAX_ELEMENT = 16
 MAX_ROW = 1 << 14

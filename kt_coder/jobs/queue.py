@@ -13,7 +13,7 @@ lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from kt_coder.errors import OptionError
 from kt_coder.native import forking
 from kt_coder.native.forking import no_fork
-lazy from kt_coder.container.machine import available_cores, available_memory
+lazy from kt_coder.jobs.machine import available_cores, available_memory
 
 # A job calls this with the fraction of its work done. It raises once the job is cancelled.
 type Tick = Callable[[float], None]

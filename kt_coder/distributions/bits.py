@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from kt_coder.coder.arrays import Array, as_array
-from kt_coder.coder.distribution import Distribution, Parameter
-from kt_coder.coder.intervals import REFUSED, float_at, integer_at, record
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, PROBABILITY_ONE, RangeCoder, code_bit
+from kt_coder.distributions.arrays import Array, as_array
+from kt_coder.distributions.distribution import Distribution, Parameter
+from kt_coder.distributions.intervals import REFUSED, float_at, integer_at, record
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import local_copy, unlikely, write_back

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from kt_coder.coder.arrays import Array, kernel_floats
 from kt_coder.coder.channel import SLICE_SYMBOLS
-from kt_coder.coder.distribution import Distribution
 from kt_coder.coder.range_coder import DECODE, RangeCoder
-from kt_coder.coder.rows import code_rows
-from kt_coder.coder.table import LARGE_ALPHABET, Table, code_from_table, empty_table, fill_table
-from kt_coder.coder.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM, SHORT_ROW
+from kt_coder.distributions.arrays import Array, kernel_floats
+from kt_coder.distributions.distribution import Distribution
+from kt_coder.distributions.rows import code_rows
+from kt_coder.distributions.table import (
+    LARGE_ALPHABET,
+    Table,
+    code_from_table,
+    empty_table,
+    fill_table,
+)
+from kt_coder.distributions.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM, SHORT_ROW
 
 MAX_ALPHABET = 1 << 30
 

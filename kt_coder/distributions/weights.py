@@ -6,7 +6,7 @@ so a kernel may add them in any order, and only as far as the symbol.
 
 import math
 
-from kt_coder.coder.intervals import ALL_COUNTS, float_at
+from kt_coder.distributions.intervals import ALL_COUNTS, float_at
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import (
     Lanes,

@@ -4,11 +4,11 @@ import bisect
 from collections.abc import Callable
 from typing import Any
 
-from kt_coder.analysis.symbols import Symbols
+from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.container.header import MAX_BLOCK_SIZE
-from kt_coder.container.jobs import Job, Tick
-from kt_coder.container.limits import require_memory
 from kt_coder.container.settings import MIN_BLOCK_SIZE
+from kt_coder.jobs.limits import require_memory
+from kt_coder.jobs.queue import Job, Tick
 
 
 def block_jobs(

@@ -3,9 +3,9 @@
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from kt_coder.analysis.baselines import ORDERS, PEERS
-from kt_coder.analysis.block_measurement import TOLERANCE_BITS, Measurement
-from kt_coder.analysis.survey import Report, Survey
+from kt_coder.analysis.redundancy.baselines import ORDERS, PEERS
+from kt_coder.analysis.redundancy.block_measurement import TOLERANCE_BITS, Measurement
+from kt_coder.analysis.redundancy.survey import Report, Survey
 
 _MEASURED = [field.name for field in fields(Measurement) if field.name != "trace"]
 FIELDS = [

@@ -6,13 +6,13 @@ lazy from concurrent.futures import Executor
 
 import numpy as np
 
-from kt_coder.analysis.block_measurement import Measurement, model_jobs
-from kt_coder.analysis.symbols import Symbols, as_symbols
+from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
+from kt_coder.analysis.symbols.sequences import Symbols, as_symbols
 from kt_coder.coder.decoder import Decoder
 from kt_coder.coder.encoder import Encoder
-from kt_coder.container.jobs import run_in_order
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, checked_limit, require_memory
 from kt_coder.errors import CorruptError, OptionError
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_memory
+from kt_coder.jobs.queue import run_in_order
 from kt_coder.models import registry
 from kt_coder.models.base import BITS, BYTES, Guarantee, Model, Predictor
 from kt_coder.theory.machines import is_binary

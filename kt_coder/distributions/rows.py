@@ -2,7 +2,8 @@
 
 import itertools
 
-from kt_coder.coder.intervals import (
+from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
+from kt_coder.distributions.intervals import (
     ALL_COUNTS,
     REFUSED,
     code_interval,
@@ -12,8 +13,7 @@ from kt_coder.coder.intervals import (
     record,
     widen,
 )
-from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
-from kt_coder.coder.weights import (
+from kt_coder.distributions.weights import (
     GROUP,
     SHORT_ROW,
     count_scale,

@@ -8,9 +8,9 @@ import string
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from kt_coder.models.mix import periods
 from kt_coder.models.mix.plan import MIN_ROW_ELEMENTS, Kind, Plan, suits_samples
 from kt_coder.native.memory import Buffer
+from kt_coder.planning import periods
 
 _SAMPLE_SIZE = 1 << 14
 _TRIAL_SHARE = 256  # a trial covers one part in this many

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kt_coder.analysis.splitting import block_jobs
-from kt_coder.analysis.symbols import Symbols
-from kt_coder.container.jobs import Job, Tick
+from kt_coder.analysis.redundancy.splitting import block_jobs
+from kt_coder.analysis.symbols.sequences import Symbols
+from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import BITS
 from kt_coder.models.census import take_census
 from kt_coder.models.context_counts import counts_memory

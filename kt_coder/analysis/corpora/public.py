@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from kt_coder.analysis.corpus_hashes import SHA256
+from kt_coder.analysis.corpora.hashes import SHA256
 from kt_coder.errors import CorruptError, KTError, OptionError
 from kt_coder.extras import require
 

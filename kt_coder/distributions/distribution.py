@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kt_coder.coder.arrays import Array, kernel_floats
 from kt_coder.coder.channel import SLICE_SYMBOLS
 from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.distributions.arrays import Array, kernel_floats
 
 
 class Distribution(ABC):

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kt_coder import __version__
-from kt_coder.analysis import findings, redundancy_plots
 from kt_coder.analysis.figures import displayable, save_figure
-from kt_coder.analysis.survey import Report, Survey
+from kt_coder.analysis.redundancy import findings
+from kt_coder.analysis.redundancy import plots as redundancy_plots
+from kt_coder.analysis.redundancy.survey import Report, Survey
 
 MOST_TRACES = 32  # files; each picture takes about 60 kB and a fifth of a second
 

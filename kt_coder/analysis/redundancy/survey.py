@@ -13,14 +13,14 @@ from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 lazy from concurrent.futures import Executor
 
-from kt_coder.analysis.baselines import PEERS, Entropy, entropy_jobs, peer_job
-from kt_coder.analysis.block_measurement import Measurement, model_jobs
-from kt_coder.analysis.symbols import SymbolError, Symbols, as_symbols
+from kt_coder.analysis.redundancy.baselines import PEERS, Entropy, entropy_jobs, peer_job
+from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
+from kt_coder.analysis.symbols.sequences import SymbolError, Symbols, as_symbols
 from kt_coder.container.header import MAX_BLOCK_SIZE
-from kt_coder.container.jobs import Job, Progress, run_in_order
-from kt_coder.container.limits import DEFAULT_MEMLIMIT, require_memory
 from kt_coder.container.whole_io import read_fully
 from kt_coder.errors import LimitError
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_memory
+from kt_coder.jobs.queue import Job, Progress, run_in_order
 from kt_coder.models.base import Model
 
 type File = str | os.PathLike[str] | IO[bytes]

@@ -8,7 +8,7 @@ import functools
 
 import numpy as np
 
-from kt_coder.coder.arrays import Array
+from kt_coder.distributions.arrays import Array
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import F64s, Struct, struct
 

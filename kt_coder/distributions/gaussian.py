@@ -7,9 +7,10 @@ in all, where the Gaussian's own price is over 126.
 
 from typing import Any
 
-from kt_coder.coder.arrays import Array, as_array
-from kt_coder.coder.distribution import Distribution, Parameter
-from kt_coder.coder.intervals import (
+from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder, code_uniform
+from kt_coder.distributions.arrays import Array, as_array
+from kt_coder.distributions.distribution import Distribution, Parameter
+from kt_coder.distributions.intervals import (
     ALL_COUNTS,
     code_interval,
     float_at,
@@ -18,8 +19,13 @@ from kt_coder.coder.intervals import (
     record,
     widen,
 )
-from kt_coder.coder.normal import CELLS_PER_STD, Normal, cdf, rough_quantile, standard_normal
-from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder, code_uniform
+from kt_coder.distributions.normal import (
+    CELLS_PER_STD,
+    Normal,
+    cdf,
+    rough_quantile,
+    standard_normal,
+)
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, view, write_back

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from kt_coder.analysis.figures import add_panels, blank_figure, literal, new_figure
-from kt_coder.analysis.findings import bits_text
-from kt_coder.analysis.survey import Report, Survey
+from kt_coder.analysis.redundancy.findings import bits_text
+from kt_coder.analysis.redundancy.survey import Report, Survey
 
 MOST_TRACES = 12  # files; one figure has no room for more
 _WIDTH = 9  # inches

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
-from kt_coder.analysis.splitting import block_jobs
-from kt_coder.analysis.symbols import Symbols
+from kt_coder.analysis.redundancy.splitting import block_jobs
+from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.coder.channel import Channel
-from kt_coder.container.jobs import Job, Tick
 from kt_coder.errors import CorruptError
+from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import BITS, Coded, Guarantee, Model
 
 # NML always meets its bound exactly, and KT does on constant input, so rounding must not decide.

@@ -2,7 +2,8 @@
 
 import itertools
 
-from kt_coder.coder.intervals import (
+from kt_coder.coder.range_coder import DECODE, ENCODE, RangeCoder
+from kt_coder.distributions.intervals import (
     COUNT_BITS,
     code_interval,
     float_at,
@@ -11,8 +12,7 @@ from kt_coder.coder.intervals import (
     record,
     widen,
 )
-from kt_coder.coder.range_coder import DECODE, ENCODE, RangeCoder
-from kt_coder.coder.weights import count_scale, counts_of, probability_of, reciprocal_sum
+from kt_coder.distributions.weights import count_scale, counts_of, probability_of, reciprocal_sum
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import divide, local_copy, prefetch, unlikely, view, write_back

@@ -1,0 +1,1 @@
+"""Data to measure on: public corpora and seeded sources."""

@@ -1,0 +1,1 @@
+"""Code real data, and hold each model against its proven bound."""

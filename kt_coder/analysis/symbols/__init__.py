@@ -1,0 +1,1 @@
+"""Reading users' data as sequences of symbols."""

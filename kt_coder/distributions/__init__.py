@@ -1,0 +1,1 @@
+"""The ways in which users give probabilities to `Encoder` and `Decoder`."""

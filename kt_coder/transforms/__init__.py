@@ -1,0 +1,1 @@
+"""Reversible rewritings that make data easier to predict."""
