@@ -16,8 +16,8 @@ lazy from kt_coder.container.one_shot import compress, decompress
 lazy from kt_coder.native import cache, loader
 
 from . import options
-from .reporting import printable
 from .scheduler import threads_option
+from .terminal.reporting import printable
 
 _PACKAGES_WITH_KERNELS = (
     "theory",

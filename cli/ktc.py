@@ -7,31 +7,27 @@ import click
 
 import kt_coder
 
-from .reporting import run
+from .terminal.reporting import run
 
-COMMANDS = [
-    "compress",
-    "decompress",
-    "verify",
-    "info",
-    "redundancy",
-    "identify",
-    "regret",
-    "corpus",
-    "compile",
-]
+COMMANDS = {  # and the package of each
+    **dict.fromkeys(("compress", "decompress", "verify", "info"), ".files."),
+    **dict.fromkeys(("redundancy", "identify", "regret", "corpus"), ".analysis."),
+    "compile": ".",
+}
 
 
 class _LazyGroup(click.Group):
     """Imports only the subcommand that runs."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(importlib.import_module(f".{cmd_name}", __package__), cmd_name)
+        return getattr(
+            importlib.import_module(COMMANDS[cmd_name] + cmd_name, __package__), cmd_name
+        )
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,12 +7,12 @@ import click
 import kt_coder
 
 from . import options
-from .reporting import run
-from .request import Request
-lazy from .compress import compress_files
-lazy from .decompress import decompress_files
-lazy from .info import list_files
-lazy from .verify import verify_files
+from .files.request import Request
+from .terminal.reporting import run
+lazy from .files.compress import compress_files
+lazy from .files.decompress import decompress_files
+lazy from .files.info import list_files
+lazy from .files.verify import verify_files
 
 
 @click.command(cls=options.LevelCommand, context_settings={"help_option_names": ["-h", "--help"]})

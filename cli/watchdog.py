@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .reporting import tell
+from .terminal.reporting import tell
 
 _GRACE_SECONDS = 20  # for a worker to be restarted
 _POLL_SECONDS = 0.5

@@ -10,7 +10,7 @@ from samples import prose
 from streams import flip, forged_header, stream
 
 import kt_coder
-from kt_coder_cli.batch import WORTH_A_THREAD
+from kt_coder_cli.files.batch import WORTH_A_THREAD
 
 TEXT = prose(3 * WORTH_A_THREAD)
 

@@ -14,7 +14,7 @@ from samples import noise
 from streams import TEXT, flip, stream
 
 import kt_coder
-from kt_coder_cli.batch import WORTH_A_THREAD
+from kt_coder_cli.files.batch import WORTH_A_THREAD
 
 pytestmark = posix_only
 
@@ -130,7 +130,7 @@ def test_links_and_pipes_are_skipped_with_a_message():
 def test_progress_shows_on_a_terminal_also_in_a_pipe(terminal):
     descriptor, screen = terminal
     options = {
-        "prelude": "from kt_coder_cli import progress; progress._DELAY_SECONDS = 0",
+        "prelude": "from kt_coder_cli.terminal import progress; progress._DELAY_SECONDS = 0",
         "env": os.environ | {"TERM": "xterm"},
         "input": TEXT,
     }
@@ -148,7 +148,7 @@ def test_messages_do_not_land_on_the_progress_bar(terminal, size):
     descriptor, screen = terminal
     for name in "ab":
         Path(name).write_bytes(bytes(size))
-    prelude = "from kt_coder_cli import progress; progress._DELAY_SECONDS = 0"
+    prelude = "from kt_coder_cli.terminal import progress; progress._DELAY_SECONDS = 0"
     options = {"prelude": prelude, "env": os.environ | {"TERM": "xterm"}, "stderr": descriptor}
     run("ktzip", *FAST, "-v", "-T2", "a", "b", **options)
     shown, erase_line = screen(), b"\x1b[2K"

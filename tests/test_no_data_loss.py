@@ -13,7 +13,7 @@ from commands import FAST, command_line, fails, listing, posix_only, succeeds, w
 from streams import TEXT, flip, forged_header, stream
 
 import kt_coder
-from kt_coder_cli.wildcards import expand
+from kt_coder_cli.terminal.wildcards import expand
 
 pytestmark = posix_only
 

@@ -82,7 +82,7 @@ def test_a_full_non_blocking_stdout_gets_everything(files, arguments):
     os.set_blocking(writing, False)
     filler = bytes(os.write(writing, bytes(1 << 20)))
     announce = (
-        "import os; from kt_coder_cli import pipes; wait = pipes.wait_for\n"
+        "import os; from kt_coder_cli.terminal import pipes; wait = pipes.wait_for\n"
         "pipes.wait_for = lambda *a, **k: (open('waiting', 'w').close(), wait(*a, **k))"
     )
     line = command_line("ktc", *arguments, prelude=announce)

@@ -106,7 +106,7 @@ def test_the_fill_is_limited_for_the_whole_file(tmp_path):
     for index in range(50):
         header = header_for(registry.parse("stored"), b"x", b"x", last=False)
         file += header._replace(offset=index * 600_000, distance=len(file)).pack() + b"x"
-    limit = "from kt_coder_cli import recover; recover._MAX_FILL = 1_300_000"
+    limit = "from kt_coder_cli.files import recover; recover._MAX_FILL = 1_300_000"
     output = tmp_path / "output"
     message = fails("ktc", "decompress", "--recover", "-o", output, input=file, prelude=limit)
     assert output.read_bytes() == (b"x" + bytes(599_999)) * 2 + b"x" * 48

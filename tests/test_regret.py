@@ -15,7 +15,7 @@ from kt_coder.theory.code_lengths import kt_regrets_nats
 from kt_coder.theory.coin_rules import kt_bound
 from kt_coder.theory.regret import exact_regrets
 from kt_coder.theory.strategies import strategies_for
-from kt_coder_cli.regret import regret
+from kt_coder_cli.analysis.regret import regret
 
 LOSSES = ["log", "square", "absolute"]
 APPENDIX_D = (0, 0.5, 1)

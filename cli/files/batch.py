@@ -14,8 +14,8 @@ from typing import IO, NamedTuple
 from kt_coder.jobs.machine import available_cores
 from kt_coder.jobs.queue import Job, Progress, Tick, run_in_order
 
-from .progress import ProgressBar
-from .reporting import EXPECTED_ERRORS
+from ..terminal.progress import ProgressBar
+from ..terminal.reporting import EXPECTED_ERRORS
 from .request import Request
 from .sources import STDIN, for_each, identity
 from .transfer import Conversion, is_refused, transfer

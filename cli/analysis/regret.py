@@ -10,9 +10,9 @@ lazy from kt_coder.analysis import regret_curves
 lazy from kt_coder.analysis.regret_curves import Row
 lazy from kt_coder.theory.strategies import Strategy, strategies_for
 
-from .analysis_options import force_option, plot_option
-from .options import format_option
-from .output import print_csv, print_json, print_paragraph, print_table
+from ..options import format_option
+from ..terminal.output import print_csv, print_json, print_paragraph, print_table
+from .options import force_option, plot_option
 from .reports import check_reports, write_plot
 
 DEFAULT_COIN = 0.25  # a fair coin would give every predictor an average of 0 under absolute loss

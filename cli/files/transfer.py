@@ -8,9 +8,9 @@ from typing import IO
 from kt_coder.errors import KTError
 from kt_coder.jobs.queue import Progress
 
+from ..terminal.progress import ProgressBar
+from ..terminal.reporting import EXPECTED_ERRORS, tell
 from .destination import check_destination, open_destination, through_link
-from .progress import ProgressBar
-from .reporting import EXPECTED_ERRORS, tell
 from .request import Request
 from .sources import (
     IS_A_FOLDER,

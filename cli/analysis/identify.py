@@ -12,12 +12,12 @@ lazy from kt_coder.analysis.identification.words import describe
 lazy from kt_coder.analysis.symbols.sequences import SymbolError
 lazy from kt_coder.models.stubborn.race import Chain
 
-from .analysis_options import force_option, plot_option, symbols_option
-from .options import format_option, quiet_option
-from .output import print_json, print_paragraph, print_table
-from .progress import ProgressBar
+from ..files.sources import STDIN, label, open_source, standard_input
+from ..options import format_option, quiet_option
+from ..terminal.output import print_json, print_paragraph, print_table
+from ..terminal.progress import ProgressBar
+from .options import force_option, plot_option, symbols_option
 from .reports import check_reports, write_plot
-from .sources import STDIN, label, open_source, standard_input
 
 SHOWN_SWITCHES = 10
 CONTEXTS_IN_LINE = 4

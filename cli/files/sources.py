@@ -8,8 +8,8 @@ from typing import IO
 
 from kt_coder.errors import KTError
 
-from .pipes import open_waiting
-from .reporting import EXPECTED_ERRORS, complain, describe
+from ..terminal.pipes import open_waiting
+from ..terminal.reporting import EXPECTED_ERRORS, complain, describe
 
 STDIN = "-"
 IS_A_FOLDER = "skipped, as it is a folder; -r takes the files in it"

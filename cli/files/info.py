@@ -8,10 +8,10 @@ from kt_coder.container.blocks import block_memory
 from kt_coder.container.header import VERSION
 from kt_coder.container.reader import BlockReader
 
-from . import options
+from .. import options
 from .request import Request
 from .sources import for_each, label, open_compressed
-lazy from .output import print_json, print_table
+lazy from ..terminal.output import print_json, print_table
 
 _HEADINGS = [
     *("file", "models", "format", "streams", "blocks"),

@@ -12,12 +12,12 @@ lazy from kt_coder.analysis.corpora.public import CORPORA, corpus_folder, missin
 lazy from kt_coder.analysis.corpora.sources import parse_source
 lazy from kt_coder.models.base import BITS
 
-from .analysis_options import check_folder
-from .destination import open_destination, through_link
-from .options import format_option
-from .output import print_json, print_table
-from .reporting import tell
-from .sources import STDIN
+from ..files.destination import open_destination, through_link
+from ..files.sources import STDIN
+from ..options import format_option
+from ..terminal.output import print_json, print_table
+from ..terminal.reporting import tell
+from .options import check_folder
 
 DIGITS_IN_LINE = 64
 

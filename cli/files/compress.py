@@ -10,10 +10,10 @@ from kt_coder.container.writer import StreamWriter
 from kt_coder.jobs.limits import memory_needed
 from kt_coder.jobs.queue import Progress
 
-from . import options
+from .. import options
+from ..scheduler import workers
 from .batch import Batch, OnlyBlock
 from .request import Request
-from .scheduler import workers
 from .sources import known_size
 
 _READ_SIZE = 1 << 16  # what a pipe holds

@@ -7,11 +7,11 @@ import click
 
 from kt_coder.container.reader import BlockReader, decode_blocks
 
-from . import options
-from .progress import ProgressBar
-from .reporting import tell
+from .. import options
+from ..scheduler import workers
+from ..terminal.progress import ProgressBar
+from ..terminal.reporting import tell
 from .request import Request
-from .scheduler import workers
 from .sources import for_each, known_size, label, open_compressed
 
 

@@ -12,9 +12,9 @@ from kt_coder.container.recovery import recover
 from kt_coder.errors import CorruptError, KTError, UnsupportedError
 from kt_coder.jobs.queue import Progress
 
-from .reporting import complain
+from ..scheduler import Workers
+from ..terminal.reporting import complain
 from .request import Request
-from .scheduler import Workers
 from .sources import for_each, label
 from .transfer import transfer
 

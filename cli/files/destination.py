@@ -10,7 +10,7 @@ from typing import IO
 
 from kt_coder.errors import KTError
 
-from .pipes import WaitingFile
+from ..terminal.pipes import WaitingFile
 lazy from . import file_system
 lazy from .sparse import SparseWriter, can_take_holes
 

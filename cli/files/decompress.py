@@ -10,10 +10,10 @@ from kt_coder.container.header import MAGIC
 from kt_coder.container.reader import BlockReader, decode_blocks
 from kt_coder.jobs.queue import Progress
 
-from . import options
+from .. import options
+from ..scheduler import workers
 from .batch import Batch, OnlyBlock
 from .request import Request
-from .scheduler import workers
 from .sources import known_size
 lazy from .recover import recover_files
 

@@ -10,7 +10,7 @@ from kt_coder.analysis.figures import figure_format, save_figure
 from kt_coder.errors import KTError
 lazy from kt_coder.analysis.redundancy.survey import File
 
-from .destination import check_destination, open_destination, through_link
+from ..files.destination import check_destination, open_destination, through_link
 
 
 def check_reports(reports: Sequence[Path | None], inputs: Collection[File], force: bool) -> None:

@@ -9,8 +9,8 @@ from kt_coder.analysis.corpora.public import CORPORA
 from kt_coder.analysis.redundancy.survey import File
 from kt_coder.errors import KTError
 
+from ..files.sources import STDIN, label, standard_input
 from .corpus import fetched
-from .sources import STDIN, label, standard_input
 
 
 def find_files(paths: Sequence[str]) -> dict[str, File]:

@@ -13,13 +13,13 @@ lazy from kt_coder.analysis.redundancy.plots import overview_figure
 lazy from kt_coder.analysis.redundancy.survey import Survey, survey
 lazy from kt_coder.models import registry
 
-from .analysis_options import check_folder, force_option, plot_option, symbols_option
-from .options import format_option, quiet_option, size
-from .output import print_csv, print_json, print_paragraph, print_table
-from .progress import ProgressBar
-from .reporting import complain, describe, printable
+from ..options import format_option, quiet_option, size
+from ..scheduler import scheduler_option, threads_option, workers
+from ..terminal.output import print_csv, print_json, print_paragraph, print_table
+from ..terminal.progress import ProgressBar
+from ..terminal.reporting import complain, describe, printable
+from .options import check_folder, force_option, plot_option, symbols_option
 from .reports import check_reports, open_report, write_plot
-from .scheduler import scheduler_option, threads_option, workers
 lazy from .survey_inputs import find_files, total_size
 
 DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")

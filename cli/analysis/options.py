@@ -8,7 +8,7 @@ import click
 from kt_coder.analysis.figures import figure_format
 from kt_coder.errors import OptionError
 
-from .options import Decorator
+from ..options import Decorator
 
 force_option = click.option("-f", "--force", is_flag=True, help="Overwrite an existing file.")
 

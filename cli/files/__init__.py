@@ -1,0 +1,1 @@
+"""The commands that compress, restore, check and list files."""

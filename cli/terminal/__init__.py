@@ -1,0 +1,1 @@
+"""Arguments, pipes, signals, messages and tables."""
