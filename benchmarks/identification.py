@@ -19,7 +19,7 @@ TRIALS = 100
 
 def trials() -> None:
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
-    from planted import random_machine, sample, table
+    from support.planted import random_machine, sample, table
 
     from kt_coder import identify
 

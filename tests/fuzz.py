@@ -17,12 +17,12 @@ import resource
 import struct
 from collections import Counter
 
-from fences import Fences
+from support.fences import Fences
 
 FENCES = Fences()  # before the models import what it replaces
 
-from samples import every_model, noise, prose  # noqa: E402
-from streams import BLOCK, layout, pieces, split  # noqa: E402
+from support.samples import every_model, noise, prose  # noqa: E402
+from support.streams import BLOCK, layout, pieces, split  # noqa: E402
 
 import kt_coder  # noqa: E402
 from kt_coder.container import header  # noqa: E402

@@ -3,24 +3,11 @@
 import re
 import subprocess
 import sys
-import textwrap
-from pathlib import Path
 
 import pytest
+from support.pages import ROOT, script_of
 
-ROOT = Path(__file__).parent.parent
-PYTHON_BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FENCED_BLOCK = re.compile(r"^ *```.*?^ *```$", re.MULTILINE | re.DOTALL)
-
-
-def script_of(page):
-    """The page's examples, each on the lines that it has in the page."""
-    text = page.read_text(encoding="utf-8")
-    script = ""
-    for block in PYTHON_BLOCK.finditer(text):
-        script += "\n" * (text.count("\n", 0, block.start(2)) - script.count("\n"))
-        script += textwrap.dedent(block[2])
-    return script
 
 
 def run_examples(page, folder):

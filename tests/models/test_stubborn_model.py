@@ -1,0 +1,175 @@
+"""The compiled races, against the rule in Python and against a search of every shape."""
+
+import functools
+import math
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from support.machines import ByteKT
+from support.pages import PYTHON_BLOCK, ROOT, script_of
+from support.reference import close_to, rows
+from support.samples import noise, prose
+
+from kt_coder import models
+from kt_coder.models import registry
+from kt_coder.models.stubborn.binary_class import shapes
+from kt_coder.models.stubborn.binary_machines import BinaryRace
+from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
+from kt_coder.models.stubborn.race import KTMachine
+from kt_coder.theory.machines import likeliest, loss_bits
+from kt_coder.theory.stubborn import Stubborn
+from kt_coder.theory.stubborn_bounds import Certificate
+from kt_coder.theory.stubborn_rule import machine_size
+
+CHANGING = prose(200) + b"abcabd" * 100 + b"".join(b"%cxy%c" % (i % 5, i % 3) for i in range(200))
+each_class = pytest.mark.parametrize("machine_class", ["kt", "binary"])
+
+
+def phases(seed, length):
+    """Bits from a coin, then a pattern, then a sticky chain."""
+    rng, bits = random.Random(seed), []
+    bits += [int(rng.random() < 0.15) for _ in range(length // 6)]
+    bits += [int("00111"[t % 5]) ^ (rng.random() < 0.03) for t in range(length // 3)]
+    while len(bits) < length:
+        bits.append(bits[-2] ^ (rng.random() < 0.02))
+    return bits
+
+
+def test_reference_trace():
+    row = next(row for row in rows("identification_traces") if "KT" in row["name"])
+    machines = [KTMachine(spec["order"], spec["stride"]) for spec in row["machines"]]
+    data, expected = bytes(row["symbols"]), row["stubborn"]
+    race = KTRace(len(data), {machine: machine_size(i) for i, machine in enumerate(machines)})
+    for index, number in enumerate(expected["hypothesis"][1:]):
+        race.follow(data, index, index + 1)
+        assert race.held.machine == machines[number - 1]
+    assert race.log_loss_bits == close_to(expected["log_loss_bits"])
+    scores = {standing.machine: standing.phi_bits for standing in race.standings(data, len(data))}
+    assert [scores[m] for m in machines] == list(map(close_to, expected["final_phi_bits"]))
+
+
+def test_the_compiled_race_makes_the_choices_of_the_python_rule():
+    race, rule = KTRace(len(CHANGING)), Stubborn([ByteKT(*machine) for machine in KT_CLASS])
+    for index, byte in enumerate(CHANGING):
+        race.follow(CHANGING, index, index + 1)
+        rule.update(byte)
+        assert race.held.machine == list(KT_CLASS)[rule.held]
+    assert race.switches == len(rule.switches) > 1
+    assert race.mistakes == rule.mistakes
+    assert race.gaps_bits == pytest.approx(rule.certificate().gaps_bits)
+
+
+def test_scouting_changes_no_choice():
+    data = CHANGING * 9 + prose(5000)
+    plain, scouted = KTRace(len(data)), KTRace(len(data))
+    finals = [scouted.scout(KTMachine(1, stride), data, len(data)) for stride in (1, 2, 3, 4)]
+    for race in (plain, scouted):
+        race.learn(data, 0, len(data))
+    assert (scouted.log_loss_bits, scouted.switches) == (plain.log_loss_bits, plain.switches)
+    standings = list(plain.standings(data, len(data)))
+    assert list(scouted.standings(data, len(data))) == standings
+    assert set(finals) < set(standings)
+
+
+def least_scores(bits):
+    """The least score in the binary class after each bit, trying every value in every context."""
+    best = np.arange(1.0, len(bits) + 1)
+    padded = "0" * 8 + "".join(map(str, bits))
+    for shape in shapes():
+        if 4 * shape.size < best[-1]:
+            costs = -np.log2([1 - np.array(shape.menu), shape.menu])
+            losses, scores = np.zeros((shape.contexts, len(shape.menu))), []
+            for t, bit in enumerate(bits):
+                context = t % shape.period if shape.period else int(padded[t : t + 8], 2)
+                losses[context % shape.contexts] += costs[bit]
+                scores.append(4 * shape.size + losses.min(axis=1).sum())
+            best = np.minimum(best, scores)
+    return best
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_binary_search_is_exact_at_every_step(seed):
+    bits = phases(seed, 600)
+    data, race = np.packbits(bits).tobytes(), BinaryRace()
+    for index, (bit, least) in enumerate(zip(bits, least_scores(bits), strict=True)):
+        before, p_one = race.held, race.predict(data, index)
+        kept_phi = before.phi_bits - math.log2(p_one if bit else 1 - p_one)
+        race.follow(data, index, index + 1)
+        switches = kept_phi >= least + 1
+        assert (race.held.machine != before.machine) == switches
+        assert race.held.phi_bits == pytest.approx(least if switches else kept_phi)
+    assert race.switches > 5
+
+
+def test_binary_sizes_leave_room_for_every_machine():
+    machines = Counter()
+    for shape in shapes()[1:]:
+        machines[shape.size] += len(shape.menu) ** shape.contexts
+    assert all(count <= 2 ** (size - 1) for size, count in machines.items())
+
+
+@each_class
+def test_steps_give_the_log_loss_of_the_coder(machine_class):
+    model = models.Stubborn(machine_class)
+    is_binary = model.alphabet == 2
+    symbols = phases(0, 5003) if is_binary else CHANGING + prose(3500)
+    losses = []
+    for symbol in symbols:
+        losses.append(loss_bits(model.predict(), symbol))
+        model.update(symbol)
+    data = np.packbits(symbols).tobytes() if is_binary else symbols
+    coded, _ = models.Stubborn(machine_class).measure(data, len(symbols))
+    assert coded.log_loss_bits == pytest.approx(math.fsum(losses), abs=1e-8)
+
+
+@pytest.mark.parametrize("spec", ["markov:order=2", "stubborn", "stubborn:class=binary"])
+def test_the_documented_readers_decode_real_payloads(spec):
+    names = {}
+    exec(PYTHON_BLOCK.search((ROOT / "docs/format-coder.md").read_text("utf-8"))[2], names)
+    exec(script_of(ROOT / "docs/markov-and-stubborn.md"), names)
+    model = registry.parse(spec)
+    symbols = phases(1, 400) if model.alphabet == 2 else CHANGING + noise(100)
+    data = np.packbits(symbols) if model.alphabet == 2 else symbols
+    reader = names["RangeReader"](model.encode(data, len(symbols)).payload)
+    read = {
+        "markov:order=2": functools.partial(names["read_markov"], order=2),
+        "stubborn": names["read_stubborn"],
+        "stubborn:class=binary": names["read_binary"],
+    }[spec]
+    assert read(reader, len(symbols)) == symbols
+
+
+def contrary(model, length):
+    """Bits that the held machine expects least, in bursts; bytes that a rival expects most."""
+    rng, rivals, symbols = random.Random(0), [models.Markov(1), models.Markov(0)], []
+    for index in range(length):
+        if model.alphabet == 2:
+            symbol = int(index % 100 < 70) if index % 400 < 200 else 1 - likeliest(model.predict())
+        else:
+            surprise = sum(rival.predict() for rival in rivals) / model.predict()
+            symbol = int(surprise[:6].argmax()) if index > 50 else rng.randrange(6)
+            for rival in rivals:
+                rival.update(symbol)
+        model.update(symbol)
+        symbols.append(symbol)
+    return np.packbits(symbols).tobytes() if model.alphabet == 2 else bytes(symbols)
+
+
+@each_class
+@pytest.mark.parametrize("kind", ["noise", "changing", "contrary"])
+def test_certificate(machine_class, kind):
+    model = models.Stubborn(machine_class)
+    data = {"noise": noise(50_000), "changing": CHANGING * 9}.get(kind) or contrary(model, 4000)
+    count = model.symbols_in(len(data))
+    race = BinaryRace() if model.alphabet == 2 else KTRace(count)
+    race.learn(data, 0, count)
+    best = next(race.standings(data, count))
+    certificate = Certificate.of(best.phi_bits, race.switches, race.gaps_bits)
+    coded, guarantee = models.Stubborn(machine_class).measure(data, count)
+    assert certificate.admits(coded.log_loss_bits)
+    assert guarantee.best_in_class_bits + guarantee.bound_bits == pytest.approx(
+        certificate.upper_bits, abs=1e-6
+    )
+    assert kind != "contrary" or race.switches > 20

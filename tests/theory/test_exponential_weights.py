@@ -1,0 +1,130 @@
+"""The step-by-step predictors: over a finite set of experts, and over all coins."""
+
+import math
+
+import numpy as np
+import pytest
+from support.bit_strings import all_sequences, contrary_bits, fed, hard_sequences, stepwise_bits
+from support.reference import close_to, each_row, real
+
+from kt_coder import OptionError
+from kt_coder.models import KT
+from kt_coder.theory.code_lengths import kt_bits
+from kt_coder.theory.exponential_weights import ExponentialWeights
+from kt_coder.theory.predictors import AllCoins, KTEstimator
+from kt_coder.theory.regret import exact_regrets
+from kt_coder.theory.strategies import STRATEGIES
+
+SETTINGS = [
+    ("log", None),
+    ("log", 0.3),
+    ("square", None),
+    ("square", 0.5),
+    ("absolute", 0.05),
+    ("absolute", None),
+    ("absolute", 3),
+]
+STEPWISE = [strategy for strategy in STRATEGIES if strategy.rule]
+
+
+def mixture(loss, eta):
+    return ExponentialWeights([0, 0.3, 1, KT()], loss, [1, 2, 3, 2], eta)
+
+
+@pytest.mark.parametrize(("loss", "eta"), SETTINGS)
+def test_bound_on_all_short_and_hard_long_sequences(loss, eta):
+    contrary = contrary_bits(mixture(loss, eta), 400)
+    for bits in [*all_sequences(6), *hard_sequences(400).values(), contrary]:
+        predictor = fed(mixture(loss, eta), bits)
+        assert predictor.total_loss <= predictor.loss_bound() + 1e-9
+
+
+@pytest.mark.parametrize(("loss", "c"), [("log", 1), ("square", 0.5)])
+def test_the_bound_is_c_ln_n_over_the_best_expert(loss, c):
+    predictor = fed(ExponentialWeights([0.1, 0.5, 0.8], loss), [1, 1, 0, 1])
+    assert predictor.loss_bound() == pytest.approx(predictor.expert_losses.min() + c * math.log(3))
+
+
+def test_log_loss_gives_the_bayes_mixture():
+    bits, coins, priors = [1, 0, 1, 1, 1], np.array([0.2, 0.5, 1.0]), np.array([0.5, 0.3, 0.2])
+    probability = priors @ (coins**4 * (1 - coins))
+    predictor = ExponentialWeights(coins, priors=priors)
+    assert 2 ** -stepwise_bits(predictor, bits) == pytest.approx(probability)
+    assert predictor.total_loss == pytest.approx(-math.log(probability))
+
+
+def test_bayes_recovers_from_near_certainty():
+    predictor = fed(ExponentialWeights([0.5, 1]), [1] * 2000 + [0])
+    assert predictor.total_loss == pytest.approx(2002 * math.log(2))
+    assert predictor.predict() == 0.5
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"experts": []},
+        {"experts": [0.5], "priors": [1, 1]},
+        {"experts": [0.5], "priors": [0]},
+        {"experts": [0.5], "priors": [math.nan]},
+        {"experts": [0.5], "loss": "hinge"},
+        {"experts": [0.5], "loss": "square", "eta": 2.1},
+        {"experts": [0.5], "loss": "absolute", "eta": 0},
+    ],
+)
+def test_bad_settings_are_refused(arguments):
+    with pytest.raises(OptionError):
+        ExponentialWeights(**arguments)
+
+
+def test_bad_advice_and_bad_bits_are_named_and_change_nothing():
+    for expert in (1.5, math.nan, KTEstimator(3)):
+        with pytest.raises(ValueError, match="expert 1"):
+            ExponentialWeights([0.5, expert]).predict()
+    predictor = ExponentialWeights([0.0])
+    with pytest.raises(ValueError, match="ruled out"):
+        predictor.update(1)
+    with pytest.raises(ValueError, match="0 or 1"):
+        predictor.update(2)
+    assert (predictor.predict(), predictor.total_loss) == (0, 0)
+
+
+@each_row("square_prediction")
+def test_square_loss_predictions(row):
+    p = fed(AllCoins("square"), [1] * row["a"] + [0] * (row["t"] - row["a"])).predict()
+    assert p == close_to(row["prediction"])
+    assert real(row["lowest_valid"]) <= p <= real(row["highest_valid_eq12"])
+
+
+@pytest.mark.parametrize("strategy", STEPWISE, ids=lambda s: f"{s.loss.name}-{s.name}")
+def test_the_lattice_agrees_with_running_every_sequence(strategy):
+    length, coin = 7, 0.3
+    runs = [
+        fed(AllCoins(strategy.loss.name, strategy.name, length), bits)
+        for bits in all_sequences(length)
+    ]
+    regrets = exact_regrets(strategy, length)
+    for ones in range(length + 1):
+        worst = max(run.regret() for run in runs if run.ones == ones)
+        assert regrets.worst[ones] == pytest.approx(worst)
+    expected = sum(r.total_loss * coin**r.ones * (1 - coin) ** (length - r.ones) for r in runs)
+    entropy = -coin * math.log(coin) - (1 - coin) * math.log(1 - coin)
+    ideal = {"log": entropy, "square": coin * (1 - coin), "absolute": coin}[strategy.loss.name]
+    assert regrets.average(coin) == pytest.approx(expected - length * ideal)
+
+
+def test_horizons_are_enforced():
+    with pytest.raises(OptionError, match="give a horizon"):
+        AllCoins("absolute", "cover")
+    with pytest.raises(OptionError, match="choose from kt"):
+        AllCoins("log", "cover")
+    with pytest.raises(ValueError, match="horizon of 2 bits"):
+        fed(AllCoins("absolute", "cover", 2), [0, 1, 1])
+
+
+@pytest.mark.parametrize("alphabet", [1, 2, 5, 1000])
+def test_kt_over_any_alphabet(alphabet):
+    symbols = np.random.default_rng(0).integers(alphabet, size=300)
+    loss = stepwise_bits(KTEstimator(alphabet), symbols)
+    assert loss == pytest.approx(kt_bits(np.bincount(symbols), alphabet), abs=1e-9)
+    with pytest.raises(ValueError, match="symbols are from 0"):
+        KTEstimator(alphabet).update(alphabet)
