@@ -1,8 +1,6 @@
 """`ktc compile`."""
 
-import importlib
-from collections.abc import Iterator, Sequence
-lazy import pkgutil
+from collections.abc import Sequence
 
 import click
 
@@ -14,6 +12,7 @@ from kt_coder.models.base import Model
 from kt_coder.native.kernel import Kernel
 lazy from kt_coder.container.one_shot import compress, decompress
 lazy from kt_coder.native import cache, loader
+lazy from kt_coder.native.catalogue import kernels_in
 
 from . import options
 from .scheduler import threads_option
@@ -72,15 +71,7 @@ def compile(
 
 
 def every_kernel() -> list[Kernel]:
-    return list(dict.fromkeys(each for kernel in _defined_kernels() for each in kernel.variants()))
-
-
-def _defined_kernels() -> Iterator[Kernel]:
-    for name in _PACKAGES_WITH_KERNELS:
-        package = importlib.import_module(f"kt_coder.{name}")
-        for found in pkgutil.walk_packages(package.__path__, f"kt_coder.{name}."):
-            members = list(vars(importlib.import_module(found.name)).values())
-            yield from (member for member in members if type(member) is Kernel)
+    return kernels_in(*_PACKAGES_WITH_KERNELS)
 
 
 def _load(kernel: Kernel, tick: Tick) -> object:

@@ -69,6 +69,9 @@ files_argument = click.argument(
 recursive_option = click.option(
     "-r", "--recursive", is_flag=True, help="Take the files in folders, at any depth."
 )
+memlimit_option = click.option(
+    "-M", "--memlimit", type=size, help="Refuse blocks that need more memory. Default: 2G."
+)
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 several_levels_option = _together(
     *(
@@ -120,9 +123,7 @@ run_options = _together(
     click.option("-S", "--suffix", metavar=".SUF", help="In place of .ktc."),
     threads_option,
     scheduler_option,
-    click.option(
-        "-M", "--memlimit", type=size, help="Refuse blocks that need more memory. Default: 2G."
-    ),
+    memlimit_option,
     quiet_option,
     click.option("-v", "--verbose", is_flag=True, help="Report on each file."),
 )

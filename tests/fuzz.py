@@ -1,4 +1,4 @@
-"""Fuzz the container's readers and every model's decoder.
+"""Fuzz the container's readers, every model's decoder, the transforms and the planner.
 
     python tests/fuzz.py --cases 1000000
 
@@ -21,7 +21,8 @@ from support.fences import Fences
 
 FENCES = Fences()  # before the models import what it replaces
 
-from support.samples import every_model, noise, prose  # noqa: E402
+from support.plans import payload_of, random_plan, random_step  # noqa: E402
+from support.samples import BLOCK_KINDS, every_model, noise, prose  # noqa: E402
 from support.streams import BLOCK, layout, pieces, split  # noqa: E402
 
 import kt_coder  # noqa: E402
@@ -30,6 +31,8 @@ from kt_coder.container.blocks import header_for  # noqa: E402
 from kt_coder.container.placement import Loss  # noqa: E402
 from kt_coder.container.recovery import recover  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
+from kt_coder.models.mix.model import Mix  # noqa: E402
+from kt_coder.planning.planner import plan_block  # noqa: E402
 
 MEMORY_CAP = 4 << 30
 BATCH, BATCH_SECONDS = 200, 120  # long enough to compile a kernel on a busy machine
@@ -88,6 +91,7 @@ class Fuzzer:
             for model in self.models
             for data in samples(24) + samples(200) + samples(1500)[3:]
         ]
+        self.kinds = [kind.make(LARGE) for kind in BLOCK_KINDS.values()] + samples(LARGE)
         self.original = bytes(2 * BLOCK) + prose(100)
         self.streams = [
             kt_coder.compress(self.original, model=name, block_size=BLOCK, threads=1)
@@ -135,19 +139,49 @@ class Fuzzer:
         blob = header_for(model, data, payload, last=True).pack() + payload
         assert kt_coder.decompress(blob, threads=1) == data
 
+    def piece(self, rng, most):
+        start = rng.randrange(LARGE // 2)
+        return rng.choice(self.kinds)[start : start + rng.randint(1, most)]
+
+    def forged_plan(self, rng):
+        """Any descriptions, transforms and segments that a head can state, then damaged."""
+        data, plan = random_plan(rng, [self.piece(rng, 150) for _ in range(rng.randint(1, 4))])
+        payload = payload_of(data, plan)
+        assert Mix().decode(payload, len(data)) == data
+        size = rng.choice([len(data), rng.randrange(600)])
+        assert len(Mix().decode(payload := mutate(rng, payload), size)) == size
+        assert sum(entry.original_bytes for entry in Mix().segments(payload, size)) == size
+
+    def forged_transform(self, rng):
+        step, data, offset = random_step(rng), memoryview(self.piece(rng, 2000)), rng.randrange(99)
+        forged = mutate(rng, step.start().forward(data, offset))
+        size = len(forged) if step.transform.keeps_length else len(data)
+        step.start().inverse(memoryview(forged), memoryview(bytearray(size)), offset)
+
+    def planned_block(self, rng):
+        pieces = [self.piece(rng, rng.choice([99, 5000, LARGE])) for _ in range(rng.randint(1, 4))]
+        data = mutate(rng, b"".join(rng.choices(pieces, k=rng.randint(1, 5))))
+        plan = plan_block(data, rng.choice([1, 5, 5, 9]))
+        assert sum(segment.size for segment in plan.segments) == len(data)
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=10_000)
     parser.add_argument("--first", type=int, default=0, help="the number of the first case")
     parser.add_argument("--model", action="append", help="the default is every model")
+    parser.add_argument("--kind", action="append", help="of case, as the summary names them")
     options = parser.parse_args()
 
     faulthandler.enable()
     with contextlib.suppress(ValueError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     fuzzer, outcomes = Fuzzer(options.model or every_model()), Counter()
-    kinds = [fuzzer.damaged_stream, fuzzer.forged_header, *[fuzzer.forged_payload] * 6]
+    weights = {"damaged_stream": 10, "forged_header": 10, "forged_payload": 60}
+    weights |= {"forged_plan": 10, "forged_transform": 9, "planned_block": 1}
+    kinds = [
+        getattr(fuzzer, name) for name in options.kind or weights for _ in range(weights[name])
+    ]
     for done, number in enumerate(range(options.first, options.first + options.cases)):
         if done % BATCH == 0:
             faulthandler.dump_traceback_later(BATCH_SECONDS, exit=True)

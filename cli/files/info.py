@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import click
 
-from kt_coder.container.blocks import block_memory
-from kt_coder.container.header import VERSION
+from kt_coder.container.blocks import block_memory, list_block
 from kt_coder.container.reader import BlockReader
 
 from .. import options
+from ..terminal.reporting import printable
 from .request import Request
 from .sources import for_each, label, open_compressed
 lazy from ..terminal.output import print_json, print_table
@@ -17,6 +17,7 @@ _HEADINGS = [
     *("file", "models", "format", "streams", "blocks"),
     *("compressed", "original", "bits/byte", "memory"),
 ]
+_SEGMENT_HEADINGS = ["taken for", "recipe", "offset", "original", "coded", "bits/byte"]
 
 
 class Summary(NamedTuple):
@@ -29,57 +30,75 @@ class Summary(NamedTuple):
     original_bytes: int
     largest_block_bytes: int
     memory_bytes: int  # to decode, on each thread
+    segments: list[dict[str, Any]]  # only if asked for
 
 
 @click.command()
 @options.files_argument
 @options.recursive_option
 @options.format_option("json")
-def info(output_format: str, **given: Any) -> None:
+@click.option("-v", "--verbose", "by_segment", is_flag=True, help="Also list each segment.")
+@options.memlimit_option
+def info(output_format: str, by_segment: bool, **given: Any) -> None:
     """Show each FILE's models, blocks, sizes and memory need.
 
     Only headers are read; `ktc verify` checks the contents. Memory is what each thread needs
     to decompress.
 
+    With -v it also shows each segment: where it lies, what it was taken for, and what it cost.
+    That can take as long as decompressing.
+
     \b
     Examples:
       ktc info *.ktc
+      ktc info -v backup.tar.ktc
       ktc info --format json notes.txt.ktc
     """
-    list_files(Request.of(**given), output_format)
+    list_files(Request.of(**given), output_format, by_segment)
 
 
-def list_files(request: Request, output_format: str = "table") -> None:
+def list_files(request: Request, output_format: str = "table", by_segment: bool = False) -> None:
     summaries: list[Summary] = []
     try:
         for_each(
             request.files,
-            lambda name: summaries.append(_summarise(name, request.force)),
+            lambda name: summaries.append(_summarise(name, request, by_segment)),
             request.suffix_of if request.recursive else None,
         )
     finally:  # the good files are shown even if a bad one sets the exit status
         if output_format == "json":
-            print_json({"files": [summary._asdict() for summary in summaries]})
+            print_json({"files": [_record(summary) for summary in summaries]})
         elif summaries:
             print_table(_HEADINGS, map(_row, summaries), left=2)
+            for summary in summaries if by_segment else ():
+                click.echo(f"\n{printable(summary.file)}")
+                print_table(_SEGMENT_HEADINGS, map(_segment_row, summary.segments), left=2)
 
 
-def _summarise(name: str, force: bool) -> Summary:
+def _summarise(name: str, request: Request, by_segment: bool) -> Summary:
     models = {}  # a set that keeps its order
-    streams = blocks = size = largest = memory = 0
-    with open_compressed(name, force) as file:
+    segments = []
+    version = streams = blocks = size = largest = memory = 0
+    with open_compressed(name, request.force) as file:
         reader = BlockReader(file)
         for block in reader:
+            if by_segment:
+                entries = list_block(block, reader.payload(block, request.memlimit))
+                segments += [each._replace(offset=size + each.offset)._asdict() for each in entries]
             reader.skip(block)
             models[str(block.header.model)] = True
+            version = max(version, block.header.version)
             streams += block.header.last
             blocks += 1
             size += block.header.size
             largest = max(largest, block.header.size)
             memory = max(memory, block_memory(block))
-    return Summary(
-        label(name), VERSION, list(models), streams, blocks, reader.position, size, largest, memory
-    )
+    counts = streams, blocks, reader.position, size, largest, memory
+    return Summary(label(name), version, list(models), *counts, segments)
+
+
+def _record(summary: Summary) -> dict[str, Any]:
+    return {key: value for key, value in summary._asdict().items() if value != []}
 
 
 def _row(summary: Summary) -> list[str]:
@@ -89,6 +108,15 @@ def _row(summary: Summary) -> list[str]:
         summary.file,
         " ".join(summary.models),
         *(f"{count:,}" for count in counts),
-        f"{8 * compressed / original:.3f}" if original else "-",
+        _rate(compressed, original),
         f"{-(-summary.memory_bytes >> 20):,} MiB",
     ]
+
+
+def _segment_row(segment: dict[str, Any]) -> list[str]:
+    offset, original, coded, kind, recipe = segment.values()
+    return [kind, recipe, *(f"{n:,}" for n in (offset, original, coded)), _rate(coded, original)]
+
+
+def _rate(compressed: int, original: int) -> str:
+    return f"{8 * compressed / original:.3f}" if original else "-"

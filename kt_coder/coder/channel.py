@@ -17,8 +17,8 @@ from kt_coder.errors import CorruptError
 from kt_coder.native.kernel import Kernel, kernel
 from kt_coder.native.memory import Buffer, Struct
 
-# Called with the channel and the number of symbols done: first 0, when it may set `slice_symbols`.
-# It may raise to stop the work.
+# Called with the channel and the number of symbols done: first 0, and then after each slice.
+# It may set `slice_symbols`, or raise to stop the work.
 type Watcher = Callable[[Channel, int], None]
 type Mark = tuple[bytes, int]
 type Snapshot = tuple[int, bytes, Mark]
@@ -78,9 +78,9 @@ class Channel:
 
         `steps` is the most coding steps that one symbol can take.
         """
-        variant = loop[self.mode, *shape]
-        for start in range(0, count, self.slice_symbols):
-            stop = min(start + self.slice_symbols, count)
+        variant, stop = loop[self.mode, *shape], 0
+        while stop < count:
+            start, stop = stop, min(stop + self.slice_symbols, count)
             self.reserve((stop - start) * steps * MAX_STEP_BYTES)
             variant(self.coder, model, data, start, stop)
             if self._is_past_the_end():

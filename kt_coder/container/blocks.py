@@ -1,6 +1,8 @@
 """Code one block. These are the jobs that threads and executors run."""
 
 import binascii
+import contextlib
+from collections.abc import Iterator
 
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
@@ -9,6 +11,8 @@ from kt_coder.jobs.limits import memory_needed, require_memory
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
+lazy from kt_coder.models.mix.model import Mix
+lazy from kt_coder.segments.contents import Entry
 
 
 def encoding_job(model: Model, data: Buffer, last: bool) -> Job:
@@ -35,18 +39,34 @@ def header_for(model: Model, data: Buffer, payload: Buffer, last: bool) -> Heade
 def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> bytes:
     header = block.header
     count = header.model.symbols_in(header.size)
-    try:
-        # Checked first, so that damage is found at once and never passes for a newer payload.
-        if (crc := binascii.crc32(payload)) & 0xFFFF != header.payload_check:
-            raise CorruptError("its payload does not match its checksum")
+    with _reading(block, payload) as crc:
         data = header.model.decode(payload, count, watch=_watcher(tick, count))
         if binascii.crc32(data, crc) != header.check:
             raise CorruptError("its contents do not match their checksum")
+    return data
+
+
+def list_block(block: Block, payload: Buffer) -> list[Entry]:
+    """Its segments. Under any model but `mix`, a block is one."""
+    model, size = block.header.model, block.header.size
+    with _reading(block, payload):
+        if isinstance(model, Mix):
+            return model.segments(payload, size)
+    return [Entry(0, size, len(payload), model.name, str(model))]
+
+
+@contextlib.contextmanager
+def _reading(block: Block, payload: Buffer) -> Iterator[int]:
+    """Gives the payload's CRC, and says in any error where the block lies."""
+    try:
+        # Checked first, so that damage is found at once and never passes for a newer payload.
+        if (crc := binascii.crc32(payload)) & 0xFFFF != block.header.payload_check:
+            raise CorruptError("its payload does not match its checksum")
+        yield crc
     except CorruptError as error:
         raise CorruptError(f"damaged block at byte {block.position}: {error}") from None
     except UnsupportedError as error:
         raise unsupported(error, block.position) from None
-    return data
 
 
 def block_memory(block: Block) -> int:

@@ -1,4 +1,4 @@
-"""A block's header, which is all the framing there is. docs/format.md has the layout.
+"""A block's header, which is all the framing there is. docs/format/README.md has the layout.
 
 A stream is a chain of blocks. Each header says where its block belongs and names the checksum
 of the one before, and the last one says so. The first leaves out what it need not say, so a
@@ -16,7 +16,7 @@ from kt_coder.models import registry
 from kt_coder.models.base import Model
 
 MAGIC = b"\xb7KT"  # no UTF-8 text starts with this byte
-VERSION = 1
+VERSION = 2  # that is written; version 1 differs only in the payload of `mix`
 LEAD_SIZE = len(MAGIC) + 1  # enough to tell a header's length
 MAX_BLOCK_SIZE = 1 << 30
 
@@ -39,6 +39,7 @@ class Header(NamedTuple):
     offset: int = 0  # original bytes in the stream before this block
     distance: int = 0  # coded bytes in the stream before this header
     previous_check: int = 0
+    version: int = VERSION
 
     def linked(self, previous: Block | None) -> Header:
         """This header as it must be to come after `previous`."""
@@ -57,7 +58,7 @@ class Header(NamedTuple):
         if self.offset:
             fields += _pack_number(self.offset) + _pack_number(self.distance)
             fields += self.previous_check.to_bytes(_CHECK_SIZE)
-        return seal(fields + registry.to_bytes(self.model))
+        return seal(fields + registry.to_bytes(self.model), self.version)
 
 
 class Block(NamedTuple):
@@ -108,9 +109,9 @@ def unpack(raw: bytes, position: int) -> Block:
     if _crc(body) != raw[len(body) : length]:
         raise CorruptError(f"damaged block header at byte {position}")
     try:
-        if (version := raw[len(MAGIC)] >> _LENGTH_BITS) != VERSION:
+        if (version := raw[len(MAGIC)] >> _LENGTH_BITS) not in (1, VERSION):
             raise UnsupportedError(f"unsupported format version {version}")
-        return Block(_unpack_fields(iter(body[LEAD_SIZE:])), position, position + length)
+        return Block(_unpack_fields(iter(body[LEAD_SIZE:]), version), position, position + length)
     except StopIteration, ValueError:
         raise CorruptError(f"invalid block header at byte {position}") from None
     except UnsupportedError as error:
@@ -135,7 +136,7 @@ def unpack_after(previous: Block | None, raw: bytes) -> Block:
     return block
 
 
-def _unpack_fields(source: Iterator[int]) -> Header:
+def _unpack_fields(source: Iterator[int], version: int) -> Header:
     size, flags = divmod(_unpack_number(source), 4)
     payload_size = _unpack_number(source)
     checks = _unpack_check(source, _CRC_SIZE), _unpack_check(source)
@@ -146,16 +147,17 @@ def _unpack_fields(source: Iterator[int]) -> Header:
             raise ValueError("only the first block has offset 0")
     if size > MAX_BLOCK_SIZE or (size == 0 and flags != _LAST):
         raise ValueError("impossible size")
-    return Header(_model(bytes(source)), size, payload_size, *checks, bool(flags & _LAST), *link)
+    model = _model(bytes(source), version)
+    return Header(model, size, payload_size, *checks, bool(flags & _LAST), *link, version)
 
 
 @functools.cache
-def _model(description: bytes) -> Model:
+def _model(description: bytes, version: int) -> Model:
     source = iter(description)
     model = registry.from_bytes(source)
     if bytes(source):
         raise UnsupportedError(f"unsupported option for model {model.name}")
-    return model
+    return model.in_format(version)
 
 
 def _crc(body: bytes) -> bytes:

@@ -46,11 +46,14 @@ class BlockReader:
 
     def job(self, block: Block, memlimit: int) -> Job:
         """Read the payload, and return the job that decodes it."""
+        return decoding_job(block, self.payload(block, memlimit))
+
+    def payload(self, block: Block, memlimit: int) -> bytes:
         admit(block, memlimit)
         payload = self._read(block.header.payload_size)
         if self.position < block.end:
             raise truncated(self.position)
-        return decoding_job(block, payload)
+        return payload
 
     def skip(self, block: Block) -> None:
         if self._file.seekable():

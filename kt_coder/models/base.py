@@ -18,6 +18,8 @@ from kt_coder.theory.copying import CopiedWhole
 
 BITS, BYTES = 2, 256
 
+type Curve = tuple[tuple[int, int], ...]  # (symbols so far, coded bits so far)
+
 
 class Option(NamedTuple):
     """A model parameter, as in `markov:order=2`. Streams store the value's index in `choices`."""
@@ -32,6 +34,7 @@ class Coded(NamedTuple):
     payload: bytes
     coded_bits: int  # before padding to whole bytes
     log_loss_bits: float | None  # only when asked to measure
+    curve: Curve = ()  # from a model that measures out of order, where a watcher would be misled
 
 
 class Guarantee(NamedTuple):
@@ -42,7 +45,7 @@ class Guarantee(NamedTuple):
     bound: str  # its name and source
 
 
-class _Output(io.BytesIO):
+class Output(io.BytesIO):
     """Unlike a bytearray, it costs only the pages written, so a forged size costs nothing."""
 
     def close(self) -> None:
@@ -62,6 +65,7 @@ class Model(CopiedWhole, ABC):
     alphabet: int
     block_size = 16 << 20  # the default, in bytes
     max_size: ClassVar[int] = 1 << 30  # of one sequence, in bytes; tables hold 32-bit positions
+    is_measured_in_blocks = False  # by `redundancy`, as files code it, and not as one sequence
     is_trained = False
 
     def __init__(self, *values: int | str) -> None:
@@ -99,6 +103,10 @@ class Model(CopiedWhole, ABC):
         """For `ktc compile`: those that only some inputs need to compress or decompress."""
         return []
 
+    def in_format(self, version: int) -> Model:
+        """The model that reads this one's payloads of that version of the format."""
+        return self
+
     def symbols_in(self, size: int) -> int:
         return 8 * size if self.alphabet == BITS else size
 
@@ -110,6 +118,11 @@ class Model(CopiedWhole, ABC):
     def decode(self, payload: Buffer, count: int, *, watch: Watcher | None = None) -> bytes:
         self._size_of(count)
         return self._decode(payload, int(count), watch)
+
+    def decode_from(self, channel: Channel, count: int) -> bytes:
+        data = Output(bytes(self._size_of(count)))
+        self._code(channel, data.getbuffer(), count)
+        return data.getvalue()
 
     def guarantee(self, data: Buffer, count: int) -> Guarantee | None:
         """The bound that is proven for this sequence, if any. None is, after training."""
@@ -173,9 +186,7 @@ class Model(CopiedWhole, ABC):
         return self._coded(channel)
 
     def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
-        data = _Output(bytes(self._size_of(count)))
-        self._code(Channel(DECODE, as_bytes(payload), watch), data.getbuffer(), count)
-        return data.getvalue()
+        return self.decode_from(Channel(DECODE, as_bytes(payload), watch), count)
 
     def _guarantee(self, data: Buffer, count: int) -> Guarantee | None:
         return None

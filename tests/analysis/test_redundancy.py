@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.samples import noise, prose
+from support.samples import BLOCK_KINDS, noise, prose
+from support.streams import layout
 
 import kt_coder
 from kt_coder import LimitError, OptionError, redundancy
@@ -23,6 +24,7 @@ from kt_coder.analysis.redundancy.block_measurement import Measurement
 from kt_coder.analysis.redundancy.survey import survey
 from kt_coder.models import registry
 from kt_coder.models.base import Guarantee
+from kt_coder.models.mix.model import CHOICE_BITS
 
 
 class Laplace:
@@ -220,7 +222,25 @@ def test_the_trace_shows_where_the_bits_went(name):
 def test_the_trace_of_a_stored_block_is_flat():
     models = {"mix": registry.parse("mix")}
     [found] = report_on(noise(8000), models=models, trace=True).measurements
-    assert found.trace == ((8000, 64_000),)
+    assert found.trace[-1] == (8000, 64_000 + CHOICE_BITS)
+    assert all(bits == 8 * done for done, bits in found.trace[:-1])
+
+
+def test_the_trace_follows_the_file_when_strands_do_not():
+    models, text, sound = {"mix": registry.parse("mix")}, prose(100_000), BLOCK_KINDS["sound"].make
+    [found] = report_on(text + sound(300_000) + text, models=models, trace=True).measurements
+    spent = np.diff(np.interp([0, 100_000, 400_000, 500_000], *np.array(found.trace).T))
+    assert spent[2] < 0.1 * spent[0] < 0.1 * spent[1]
+
+
+def test_mix_is_measured_in_the_blocks_that_a_file_gets():
+    data, model = prose(9000) + noise(6000) + bytes(2000), registry.parse("mix")
+    model.block_size = 5000
+    found = kt_coder.redundancy(data, model)
+    written = [block.header for block in layout(kt_coder.compress(data, block_size=5000))]
+    assert found.blocks == len(written) == 4
+    padding = sum(8 * header.payload_size + CHOICE_BITS for header in written) - found.coded_bits
+    assert 0 <= padding <= 3 * 7  # one block is stored
 
 
 def test_only_a_built_in_model_can_be_the_referee():

@@ -1,11 +1,14 @@
 """`ktc compress`, `decompress`, `verify` and `info`, when nothing is at stake."""
 
+import itertools
 import json
 import os
 from pathlib import Path
 
 import pytest
+from support import golden_cases
 from support.commands import FAST, fails, listing, posix_only, run, succeeds
+from support.samples import prose, sound
 from support.streams import BLOCK, TEXT, flip, forged_header, layout, split, stream
 
 import kt_coder
@@ -101,7 +104,7 @@ def test_info_reads_only_headers():
     assert from_pipe == from_file | {"file": "stdin"}
     assert from_file == {
         "file": "a.ktc",
-        "format_version": 1,
+        "format_version": 2,
         "models": ["kt", "stored"],
         "streams": 2,
         "blocks": 6,
@@ -113,6 +116,30 @@ def test_info_reads_only_headers():
     assert f"{len(TEXT) + 4:,}".encode() in succeeds("ktzip", "-l", "a.ktc")
     Path("a.ktc").write_bytes(blob[:-1])
     assert "truncated" in fails("ktc", "info", "a.ktc")
+
+
+def test_info_lists_each_segment_and_what_it_cost():
+    text, clip = prose(100_000), sound(200_001)[1:]
+    blob = kt_coder.compress(text + clip + clip + prose(100_000, 1)) + stream(b"more", "stored")
+    Path("a.ktc").write_bytes(blob)
+    [listed] = json.loads(succeeds("ktc", "info", "-v", "--format", "json", "a.ktc"))["files"]
+    segments = listed["segments"]
+    large = [each["kind"] for each in segments if each["original_bytes"] > 50_000]
+    assert large == ["prose", "samples", "copy", "prose"]
+    ends = list(itertools.accumulate(each["original_bytes"] for each in segments))
+    assert [each["offset"] for each in segments] == [0, *ends[:-1]] and ends[-1] == 600_004
+    assert 0 < len(blob) - sum(each["coded_bytes"] for each in segments) < 250
+    assert segments[0]["coded_bytes"] == pytest.approx(len(kt_coder.compress(text)), rel=0.05)
+    assert b"samples:channels=2" in succeeds("ktc", "info", "-v", "-", input=blob)
+    assert "--memlimit" in fails("ktc", "info", "-v", "-M", "1M", "a.ktc")
+    Path("a.ktc").write_bytes(flip(blob, 100))
+    assert "damaged block at byte 0" in fails("ktc", "info", "-v", "a.ktc")
+
+
+def test_info_names_the_kinds_of_format_1():
+    table = succeeds("ktc", "info", "-v", str(golden_cases.FOLDER / "level-5.ktc")).decode()
+    assert table.splitlines()[1].split()[-8] == "1"
+    assert all(f"\n{kind} " in table for kind in ("prose", "dna", "x86-64", "samples"))
 
 
 def test_recover_writes_what_is_intact_and_lists_the_rest():

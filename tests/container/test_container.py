@@ -43,7 +43,7 @@ def test_the_frame_is_short():
 
 def test_the_layout_is_the_documented_one():
     def sealed(fields):
-        body = b"\xb7KT" + bytes([0x40 | len(fields)]) + fields
+        body = b"\xb7KT" + bytes([0x80 | len(fields)]) + fields
         return body + binascii.crc_hqx(body, 0xFFFF).to_bytes(2)
 
     first, second = b"a" * 1024, b"bc"
@@ -153,7 +153,7 @@ def test_joined_streams_are_all_restored_and_all_checked():
 @pytest.mark.parametrize(
     ("raw", "cause"),
     [
-        (header.seal(b"anything", version=2), "format version 2"),
+        (header.seal(b"anything", version=3), "format version 3"),
         (header.seal(b"\x01\0\0\0\0\0\0\0\xff"), "model number 255"),
         (header.seal(b"\x01\0\0\0\0\0\0\0\x01\xff"), "option for model mix"),
         (header.seal(b"\x01\0\0\0\0\0\0\0\0\0"), "option for model stored"),
@@ -165,7 +165,7 @@ def test_the_future_is_unsupported_and_not_damaged(raw, cause):
 
 
 def test_an_intact_payload_can_be_from_the_future_too():
-    payload = b"\xff" * 9  # starts with a description of the mixer that does not exist
+    payload = b"\x78" * 9  # starts with a preset of the mixer that does not exist
     blob = header_for(registry.parse("mix"), TEXT, payload, last=True).pack() + payload
     with pytest.raises(UnsupportedError, match="at byte 0; try a newer"):
         kt_coder.decompress(blob)

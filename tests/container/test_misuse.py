@@ -106,7 +106,7 @@ def test_a_count_past_the_data_is_refused(name):
 
 @pytest.mark.parametrize(
     ("model", "payload"),
-    [("stubborn:class=binary", bytes(size)) for size in (0, 1, 20)] + [("kt", b""), ("mix", b"")],
+    [("stubborn:class=binary", bytes(size)) for size in (0, 1, 20)] + [("kt", b""), ("mix", b"\0")],
 )
 def test_a_size_that_the_payload_cannot_hold_is_refused_within_a_slice(model, payload):
     size, fractions = 1 << (28 if model == "mix" else 30), []

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import golden_cases as golden
 from support.faulty_cases import FAULTS
-from support.samples import every_model
+from support.samples import BLOCK_KINDS, every_model, noise
 
 import kt_coder
 
@@ -64,3 +64,12 @@ def test_a_generic_cpu_writes_the_same_bytes(model):
     data = CASES["level-5"].data
     expected = kt_coder.compress(data, model=model, block_size=8192)
     assert on_a_generic_cpu("-c", COMPRESS, model, data=data) == expected
+
+
+def test_a_generic_cpu_makes_the_same_plan():
+    keys = b"".join(noise(16, seed % 3001) for seed in range(0, 7 * 9000, 7))
+    data = b"".join(kind.make(90_000) for kind in BLOCK_KINDS.values()) + keys
+    plan = "from kt_coder.planning.planner import plan_block as p; import sys\n"
+    plan += "r, s = p(sys.stdin.buffer.read(), 5); print(s, [(str(e), vars(e.model)) for e in r])"
+    here = subprocess.run([sys.executable, "-c", plan], input=data, capture_output=True, check=True)
+    assert on_a_generic_cpu("-c", plan, data=data) == here.stdout

@@ -1,64 +1,73 @@
-"""The reader in docs/format-mix.md must decode what the mixer writes."""
+"""The reader in docs/format/ must decode what `mix` writes, and what release 1 wrote."""
 
+import random
 import re
 from types import SimpleNamespace
 
 import pytest
 from support.pages import ROOT, RangeReader
-from support.samples import BLOCK_KINDS, noise, prose
+from support.plans import format_1_payload, payload_of, random_plan, recipe, whole
+from support.samples import BLOCK_KINDS, noise, prose, table
 
-from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import ENCODE
-from kt_coder.models.mix import features, presets
-from kt_coder.models.mix.byte_code import fitted_depths
+from kt_coder.models.mix import features
 from kt_coder.models.mix.counters import counter_table_bits
-from kt_coder.models.mix.description import Rates
+from kt_coder.models.mix.description import Grid, Plain
 from kt_coder.models.mix.gate import new_gate
 from kt_coder.models.mix.matches import match_table_bits
-from kt_coder.models.mix.model import Mix
-from kt_coder.models.mix.plan import Kind, Plan, code_plan
+from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.planning.byte_codes import fitted_depths
+from kt_coder.planning.planner import plan_block
+from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 
-LEVELS = range(1, 10)
+PAGES = "mixer", "presets", "transforms", "segments"
 
 
 @pytest.fixture
 def page():
-    text = (ROOT / "docs" / "format-mix.md").read_text(encoding="utf-8")
+    text = "".join((ROOT / f"docs/format/{name}.md").read_text(encoding="utf-8") for name in PAGES)
     names = {"RangeReader": RangeReader}
     exec("".join(re.findall(r"```py\n(.*?)```", text, re.DOTALL)), names)
     return SimpleNamespace(**names)
 
 
-def payload_of(data, level, plan):
-    """Blocks that are small enough for the page's reader would not get every plan by themselves."""
-    channel, filtered = Channel(ENCODE), bytearray(data)
-    plan.run_filter(filtered, undo=False)
-    Mix(level)._run(channel, filtered, code_plan(channel, plan))
-    return channel.finish()
-
-
 @pytest.mark.parametrize(("level", "size"), [(1, 1500), (5, 700), (9, 300)])
 @pytest.mark.parametrize("name", BLOCK_KINDS)
-def test_every_kind_of_block(page, name, level, size):
-    make, (kind, *layout) = BLOCK_KINDS[name]
-    plan = Plan(Kind[kind], *layout)
-    data = make(size + 2 * plan.row)  # some features start in the third row
-    assert page.read_mix(payload_of(data, level, plan), level, len(data)) == data
+def test_every_kind_of_format_1(page, name, level, size):
+    make, (kind, *grid) = BLOCK_KINDS[name]
+    data = make(size + 2 * grid[1])  # some features start in the third row
+    payload = format_1_payload(data, level, Kind[kind], Grid(*grid))
+    assert page.read_mix_1(payload, level, len(data)) == data
 
 
-@pytest.mark.parametrize("data", [b"", b"a", prose(300) * 3], ids=len)
-def test_the_models_own_payload(page, data):
-    channel = Channel(ENCODE)
-    Mix(5)._code(channel, data, len(data))
-    assert page.read_mix(channel.finish(), 5, len(data)) == data
-
-
-def test_a_fitted_byte_code(page):
+def test_a_fitted_byte_code_in_format_1(page):
     data = prose(1000) + noise(200)
     depths = fitted_depths([data[:1000].count(byte) for byte in range(256)])
     assert set(depths) == {1, 2, 3}
-    payload = payload_of(data, 5, Plan(Kind.TEXT, depths=depths))
-    assert page.read_mix(payload, 5, len(data)) == data
+    payload = format_1_payload(data, 5, Kind.TEXT, Grid(), lambda _: depths)
+    assert page.read_mix_1(payload, 5, len(data)) == data
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"a", prose(300) * 3, BLOCK_KINDS["sound"].make(4200)], ids=len
+)
+def test_the_planners_own_payload(page, data):
+    assert page.read_mix(payload_of(data, plan_block(data, 5)), 5, len(data)) == data
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_plan(page, seed):
+    rng = random.Random(seed)
+    makers = [prose, table, BLOCK_KINDS["x86"].make, lambda size: (noise(8) * 50)[:size]]
+    pieces = [rng.choice(makers)(rng.randint(1, 250)) for _ in range(4)]
+    data, plan = random_plan(rng, pieces, most_contexts=10)
+    assert page.read_mix(payload_of(data, plan), 5, len(data)) == data
+
+
+def test_recurring_items(page):
+    keys = [noise(9, seed) for seed in range(300)]
+    data = b"abc" + b"".join(keys + random.Random(0).choices(keys, k=300)) + b"de"
+    plan = whole(data, recipe(Kind.NOISE, Step("recurring", (9, 3)), level=1))
+    assert page.read_mix(payload_of(data, plan, 1), 1, len(data)) == data
 
 
 def calls_to(monkeypatch, owner, name):
@@ -70,16 +79,37 @@ def calls_to(monkeypatch, owner, name):
 def test_copied_chunks(page, monkeypatch):
     copies = calls_to(monkeypatch, page.Matches, "copy")
     data = prose(300) * 6 + prose(200, 1) * 6 + prose(300, 2)
-    assert page.read_mix(payload_of(data, 5, Plan(Kind.RECORDS, 2, 50)), 5, len(data)) == data
+    payload = payload_of(data, whole(data, recipe(Kind.RECORDS, grid=Grid(2, 50))))
+    assert page.read_mix(payload, 5, len(data)) == data
     assert len(copies) >= 3
 
 
-def test_plain_chunks_past_a_probe_and_into_a_repeat(page, monkeypatch):
+@pytest.mark.parametrize("version", [1, 2])
+def test_plain_chunks_past_a_probe_and_into_a_repeat(page, monkeypatch, version):
     mixed = calls_to(monkeypatch, page.Model, "read_byte")
     copies = calls_to(monkeypatch, page.Matches, "copy")
     data = noise(35000) + noise(35000)[20000:24000] + prose(300)
-    assert page.read_mix(payload_of(data, 1, Plan(Kind.BINARY)), 1, len(data)) == data
-    assert len(mixed) < len(data) // 3 and copies
+    if version == 1:
+        found = page.read_mix_1(format_1_payload(data, 1, Kind.BINARY, Grid()), 1, len(data))
+    else:
+        payload = payload_of(data, whole(data, recipe(Kind.BINARY, level=1)), 1)
+        found = page.read_mix(payload, 1, len(data))
+    assert found == data and len(mixed) < len(data) // 3 and copies
+
+
+def test_no_plain_chunk_is_offered_where_the_description_says_so(page):
+    data = prose(9000)
+    payload = payload_of(data, whole(data, recipe(level=1, plain=Plain.NEVER)), 1)
+    assert page.read_mix(payload, 1, len(data)) == data
+
+
+def test_the_numbers_of_features_and_transforms(page):
+    numbers = [getattr(features, name.upper()) for name in page.FEATURES]
+    assert numbers == list(range(features.FEATURE_COUNT))
+    for name, (number, *_) in TRANSFORMS.items():
+        real = transform_class(name)
+        ranges = [(allowed[0], allowed[-1]) for allowed in real.options.values()]
+        assert page.TRANSFORMS[number][1:] == (ranges, real.keeps_length)
 
 
 def numbered(bits):
@@ -87,24 +117,15 @@ def numbered(bits):
     return getattr(features, name.upper()), mask
 
 
-def unsigned(bits):
-    return bits.feature, bits.mask % 2**64
-
-
 @pytest.mark.parametrize("kind", Kind, ids=lambda kind: kind.name)
-def test_descriptions_and_table_sizes(page, kind):
-    assert page.KINDS[kind] == kind.name.lower().replace("_", "-")
-    for level in LEVELS:
-        written, real = page.describe(page.KINDS[kind], level), presets.describe(kind, level)
-        assert [list(map(numbered, parts)) for parts in written.contexts] == [
-            list(map(unsigned, parts)) for parts in real.contexts
-        ]
-        assert [(numbered(bits), by_branch) for bits, by_branch in written.selectors] == [
-            (unsigned(bits), by_branch) for bits, by_branch in real.selectors
-        ]
+def test_presets_and_table_sizes(page, kind):
+    assert page.KINDS[kind] == kind.label
+    for level in range(1, 10):
+        written, real = page.preset(kind.label, level), preset(kind, level)
+        assert tuple(tuple(map(numbered, parts)) for parts in written.contexts) == real.contexts
+        assert tuple((numbered(bits), flag) for bits, flag in written.selectors) == real.selectors
         assert written.orders == real.match_orders
-        assert Rates(count_limit=written.count_limit) == real.rates
-        for name in ("table_bits", "bytes_per_lookup", "match_bits", "gate_odds"):
+        for name in ("tables", "gate_odds", "gate_mask", "rates", "grid"):
             assert getattr(written, name) == getattr(real, name)
         for size in [0, *(3**power for power in range(19)), 2**30]:
             assert page.index_bits(written, size) == (

@@ -1,4 +1,4 @@
-"""Readers written from docs/models.md alone must decode what the models write."""
+"""Readers written from docs/format/models.md alone must decode what the models write."""
 
 import math
 from collections import defaultdict
@@ -24,7 +24,7 @@ def read_kt(reader, length):
 
 
 def read_nml(reader, length):
-    mass = documented("models.md", "def mass", T=length, **vars(math))["mass"]
+    mass = documented("format/models.md", "def mass", T=length, **vars(math))["mass"]
     k, stop = 0, length + 1
     while stop - k > 1:
         middle = (k + stop) >> 1

@@ -1,5 +1,6 @@
-"""What is particular to the mixer: its plans, filters, shortcuts and worst case."""
+"""What is particular to the mixer: its shortcuts, its worst case and its log loss."""
 
+import itertools
 import math
 import random
 
@@ -9,44 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.samples import BLOCK_KINDS, noise, prose, table
 
-from kt_coder import CorruptError
-from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import DECODE, ENCODE, MEASURE
 from kt_coder.models.markov import Markov
-from kt_coder.models.mix.byte_code import MAX_DEPTH, fitted_depths, new_byte_code
+from kt_coder.models.mix.byte_code import MAX_DEPTH, new_byte_code
+from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.fallback import kt_lengths
 from kt_coder.models.mix.model import Mix
-from kt_coder.models.mix.plan import Kind, Plan, code_plan
+from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.planning.byte_codes import fitted_depths
 
 
 def size_of(data, level=5):
     coded = Mix(level).encode(data, len(data))
     assert coded.model.decode(coded.payload, len(data)) == data
     return len(coded.payload)
-
-
-def plan_of(data):
-    channel = Channel(ENCODE)
-    Mix()._code(channel, data, len(data))
-    return code_plan(Channel(DECODE, channel.finish()), Plan(Kind.TEXT))
-
-
-@pytest.mark.parametrize("name", BLOCK_KINDS)
-def test_each_kind_of_data_is_recognised(name):
-    kind, element, row, origin = BLOCK_KINDS[name].plan
-    assert plan_of(BLOCK_KINDS[name].make(40_000))[:4] == (Kind[kind], element, row, origin)
-
-
-@pytest.mark.parametrize(("brightness", "tint"), [(150, [30, 0, -30]), (60, [2, 0, -2])])
-def test_bright_and_dull_photographs_are_read_as_rows_of_pixels(brightness, tint):
-    rng = np.random.default_rng(0)
-    light = np.cumsum(rng.normal(0, 2, 200)) + rng.normal(0, 1, (300, 200)).cumsum(axis=0) / 2
-    pixels = brightness + light[..., None] + tint + rng.normal(0, 0.6, (300, 200, 3))
-    assert plan_of(pixels.clip(0, 255).astype(np.uint8).tobytes())[:3] == (Kind.RECORDS, 3, 600)
-
-
-def test_every_kind_has_a_sample():
-    assert {sample.plan[0] for sample in BLOCK_KINDS.values()} == set(Kind.__members__)
 
 
 @pytest.mark.parametrize("level", range(1, 10))
@@ -61,53 +37,12 @@ def test_higher_levels_are_smaller():
     assert fast > default > best
 
 
-FILTERS = [
-    Plan(Kind.X86),
-    Plan(Kind.X86_64),
-    Plan(Kind.SAMPLES, 2, 0, 0),
-    Plan(Kind.SAMPLES, 2, 10, 1),
-    Plan(Kind.SAMPLES, 6, 60, 0),
-    Plan(Kind.SAMPLES, 8, 0, 1),
-]
-TRIGGER_BYTES = st.sampled_from([0xE8, 0x8B, 0x8D, 0x05, 0x00, 0xFF, 0x7F, 0x80, 0x01])
-
-
-@pytest.mark.parametrize("plan", FILTERS, ids=str)
-@given(st.binary(max_size=300) | st.lists(TRIGGER_BYTES, max_size=300).map(bytes))
-def test_filters_undo_themselves_on_any_bytes(plan, data):
-    block = bytearray(data)
-    plan.run_filter(block, undo=False)
-    plan.run_filter(block, undo=True)
-    assert block == data
-
-
-def test_the_samples_filter_carries_its_state_past_a_slice():
-    data = BLOCK_KINDS["image"].make(2_200_000)
-    plan, block = Plan(Kind.SAMPLES, 2, 200), bytearray(data)
-    plan.run_filter(block, undo=False)
-    assert max(block[2 << 20 :: 2]) <= max(block[1 << 20 : 2 << 20 : 2])
-    plan.run_filter(block, undo=True)
-    assert block == data
-
-
 @given(st.lists(st.integers(0, 40).map(lambda bits: 2**bits - 1), min_size=256, max_size=256))
 def test_a_fitted_byte_code_reaches_every_byte(counts):
     depths = fitted_depths(counts)
     assert max(depths) <= MAX_DEPTH
     leaves = sorted(~child for child in new_byte_code(depths).children if child < 0)
     assert leaves == list(range(256))
-
-
-@pytest.mark.parametrize(
-    "plan",
-    [Plan(Kind.TEXT, depths=(1,) * 256), Plan(Kind.SAMPLES, 3), Plan(Kind.SAMPLES, 4, 8)],
-    ids=["overfull byte code", "odd element", "row too short"],
-)
-def test_impossible_plans_are_refused(plan):
-    channel = Channel(ENCODE)
-    with pytest.raises(CorruptError):
-        code_plan(channel, plan)
-        Mix().decode(channel.finish(), 100)
 
 
 @pytest.mark.parametrize("level", [1, 5, 9])
@@ -144,6 +79,14 @@ def test_the_quick_kt_lengths_are_markovs(data):
         assert abs(length - exact) <= 1
 
 
+@pytest.mark.parametrize(("alphabet", "length"), [(range(256), 1), (b"\0a", 9)])
+def test_the_log_loss_pays_for_the_choice_of_code(alphabet, length):
+    """Kraft's inequality. The least of four unpaid losses would break it at one byte."""
+    model, blocks = Mix(), map(bytes, itertools.product(alphabet, repeat=length))
+    losses = [model.encode(block, length, measure=True).log_loss_bits for block in blocks]
+    assert sum(2**-loss for loss in losses) <= 4 / 256
+
+
 def test_slices_do_not_change_the_code():
     data = prose(3000) + bytes(3000) + noise(20_000)
 
@@ -161,10 +104,8 @@ def stepwise_and_coded_loss(level, data):
         assert np.sum(row) == pytest.approx(1)
         loss -= math.log2(row[byte])
         model.update(byte)
-    channel = Channel(MEASURE)
-    model._code(channel, data, len(data))
-    plan_bits = 7
-    return loss, channel.log_loss_bits - plan_bits
+    coded = Described(preset(Kind.TEXT, level)).encode(data, len(data), measure=True)
+    return loss, coded.log_loss_bits
 
 
 def test_stepwise_predictions_are_the_coders():

@@ -127,8 +127,8 @@ def test_steps_give_the_log_loss_of_the_coder(machine_class):
 @pytest.mark.parametrize("spec", ["markov:order=2", "stubborn", "stubborn:class=binary"])
 def test_the_documented_readers_decode_real_payloads(spec):
     names = {}
-    exec(PYTHON_BLOCK.search((ROOT / "docs/format-coder.md").read_text("utf-8"))[2], names)
-    exec(script_of(ROOT / "docs/markov-and-stubborn.md"), names)
+    exec(PYTHON_BLOCK.search((ROOT / "docs/format/coder.md").read_text("utf-8"))[2], names)
+    exec(script_of(ROOT / "docs/format/models.md"), names)
     model = registry.parse(spec)
     symbols = phases(1, 400) if model.alphabet == 2 else CHANGING + noise(100)
     data = np.packbits(symbols) if model.alphabet == 2 else symbols

@@ -33,7 +33,8 @@ def _blocks(*order, fill=b"a"):
 
 def _checked(model, payload, data=b"abc"):
     """Checksums that hold, so that the payload is read."""
-    return header_for(registry.parse(model), data, payload, last=True).pack() + payload
+    header = header_for(registry.parse(model), data, payload, last=True)
+    return header._replace(version=1).pack() + payload
 
 
 def _empty(model):

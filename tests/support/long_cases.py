@@ -3,26 +3,22 @@
 `golden/long.json` holds the SHA-256 of what release 1 wrote for each. A stream with that hash is
 release 1's own, so decoding it guards what small files cannot: large tables, distant matches,
 aged weights and state that passes from slice to slice. The plans are stated here, and no planner
-is asked. The hashes came from running this under release 1, and are never taken again:
-
-    cd tests && python -m support.long_cases > golden/long.json
+is asked. The hashes are never taken again.
 """
 
 import binascii
 import functools
 import hashlib
-import json
 import random
 from collections import Counter
 
 import numpy as np
 
 import kt_coder
-from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models import registry
-from kt_coder.models.mix.model import Mix
-from kt_coder.models.mix.plan import Kind, Plan, code_plan
+from kt_coder.models.mix.description import Grid
+from kt_coder.models.mix.presets import Kind
+from support.plans import format_1_payload
 from support.samples import BLOCK_KINDS, noise
 
 MIB = 1 << 20
@@ -64,12 +60,10 @@ def mix_data(kind, level):
 
 def mix_stream(kind, level, data):
     name, *layout = BLOCK_KINDS[kind].plan
-    plan, channel, filtered = Plan(Kind[name], *layout), Channel(ENCODE), bytearray(data)
-    plan.run_filter(filtered, undo=False)
-    if (KINDS.index(kind) + level) % 3:
-        plan = plan._replace(depths=_depths(filtered[:50_000]))
-    Mix(level)._run(channel, filtered, code_plan(channel, plan))
-    return _framed((1, level - 1), data, channel.finish())
+    is_fitted = (KINDS.index(kind) + level) % 3
+    fit = [lambda rewritten: _depths(rewritten[:50_000])] if is_fitted else []
+    payload = format_1_payload(data, level, Kind[name], Grid(*layout), *fit)
+    return _framed((1, level - 1), data, payload)
 
 
 def _depths(sample):
@@ -126,15 +120,3 @@ def encoder_stream(calls):
 
 def digest(stream):
     return hashlib.sha256(stream).hexdigest()
-
-
-if __name__ == "__main__":
-    assert kt_coder.__version__ == "1.0.0", "these hashes are release 1's"
-    hashes = {"encoder": digest(encoder_stream(encoder_calls()))}
-    hashes |= {name: digest(model_stream(name, model_data())) for name in MODELS}
-    hashes |= {
-        f"{kind}-{level}": digest(mix_stream(kind, level, mix_data(kind, level)))
-        for kind in KINDS
-        for level in LEVELS
-    }
-    print(json.dumps(hashes, indent=0))

@@ -26,4 +26,4 @@ def documented(page, start, **names):
     return names
 
 
-RangeReader = documented("format-coder.md", "class RangeReader")["RangeReader"]
+RangeReader = documented("format/coder.md", "class RangeReader")["RangeReader"]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
+import numpy as np
+
 from kt_coder.analysis.redundancy.splitting import block_jobs
 from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.coder.channel import Channel
@@ -95,14 +97,15 @@ def model_jobs(
 ) -> list[Job]:
     """One job for the sequence, or one for each block if memory requires. See `summed`."""
 
+    widening = 8 if sequence.alphabet == BITS and model.alphabet != BITS else 1
+
     def memory(size: int) -> int:
-        if sequence.alphabet == BITS and model.alphabet != BITS:
-            size *= 8
         # The block, its code, the coder's copy of that, and the restored block.
-        return model.memory(size) + 4 * size
+        return model.memory(widening * size) + 4 * widening * size
 
     measure = partial(_measure_block, name, model, verify, trace)
-    return block_jobs(measure, sequence, memory, memlimit, name)
+    block_size = model.block_size // widening if model.is_measured_in_blocks else None
+    return block_jobs(measure, sequence, memory, memlimit, name, block_size)
 
 
 def _measure_block(
@@ -114,7 +117,7 @@ def _measure_block(
     coded, guarantee = model.measure(data, count, watch=watch)
     assert coded.log_loss_bits is not None
     verified = _restores(coded, block, _Watcher(count, False, tick)) if verify else None
-    points = watch.trace(coded.coded_bits)
+    points = watch.trace(coded)
     return Measurement(
         name, count, coded.coded_bits, coded.log_loss_bits, verified=verified, trace=points
     ).held_to(guarantee)
@@ -137,6 +140,7 @@ class _Watcher:
 
     def __init__(self, count: int, tracing: bool, tick: Tick | None) -> None:
         self._count, self._tracing, self._tick = count, tracing, tick
+        self._step = (-(-count // (_TRACE_POINTS * _SHORTEST_SLICE)) or 1) * _SHORTEST_SLICE
         self._points: list[tuple[int, int]] = []
 
     def __call__(self, channel: Channel, done: int) -> None:
@@ -146,16 +150,15 @@ class _Watcher:
             return
         if done == 0:
             self._points = []
-            wanted = -(-self._count // (_TRACE_POINTS * _SHORTEST_SLICE)) * _SHORTEST_SLICE
-            channel.slice_symbols = min(channel.slice_symbols, wanted or 1)
+            channel.slice_symbols = min(channel.slice_symbols, self._step)
         else:
             self._points.append((done, channel.coded_bits))
 
-    def trace(self, coded_bits: int) -> Trace:
+    def trace(self, coded: Coded) -> Trace:
         if not self._tracing or not self._count:
             return ()
-        if self._points and self._points[-1][1] != coded_bits:
-            self._points = []  # they are of an attempt that lost to storing the block
-        step = len(self._points) // _TRACE_POINTS or 1
-        # The last point takes in the short last slice, which alone would look like a spike.
-        return (*self._points[step - 1 : -1 - step : step], (self._count, coded_bits))
+        done, bits = np.array([(0, 0), *(coded.curve or self._points)]).T
+        # The last point takes in the short last step, which alone would look like a spike.
+        places = range(self._step, self._count - self._step, self._step)
+        points = zip(places, np.interp(places, done, bits).astype(int).tolist(), strict=True)
+        return (*points, (self._count, coded.coded_bits))

@@ -89,7 +89,8 @@ def block_note(report: Report, memlimit: int) -> str | None:
     if not split:
         return None
     return (
-        f"Measured block by block to stay within {memlimit >> 20:,} MiB (--memlimit): "
+        f"Measured block by block, as files are coded or to stay within {memlimit >> 20:,} MiB "
+        "(--memlimit): "
         f"{'; '.join(split)}. Each block starts afresh; sizes and bounds are summed."
     )
 

@@ -1,7 +1,7 @@
-"""Cut a sequence into blocks only where working on all of it would need too much memory."""
+"""Cut a sequence into blocks only where memory, or the likeness to a file, requires."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from kt_coder.analysis.symbols.sequences import Symbols
@@ -17,11 +17,19 @@ def block_jobs(
     memory: Callable[[int], int],
     memlimit: int,
     subject: str,
+    block_size: int | None = None,
 ) -> list[Job]:
-    """A job for each of the fewest equal blocks whose `memory(size)` fits beside the sequence."""
+    """A job for each of the fewest equal blocks whose `memory(size)` fits beside the sequence.
+
+    If blocks of `block_size` fit, it is cut into those instead, as a file would be.
+    """
     size = len(sequence.data)
     least, most = min(size, MIN_BLOCK_SIZE), min(size, MAX_BLOCK_SIZE)
     require_memory(size + memory(least), memlimit, subject)
     largest = bisect.bisect_right(range(most + 1), memlimit - size, least, key=memory) - 1
-    blocks = sequence.split(-(-size // largest)) if size > largest else [sequence]
+    blocks: Iterable[Symbols] = [sequence]
+    if block_size and block_size < size and block_size <= largest:
+        blocks = sequence.cut_at([*range(0, size, block_size), size])
+    elif size > largest:
+        blocks = sequence.split(-(-size // largest))
     return [Job(work, (block,), memory=memory(len(block.data))) for block in blocks]

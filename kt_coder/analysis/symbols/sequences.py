@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,8 +47,11 @@ class Symbols:
 
     def split(self, pieces: int) -> Iterator[Symbols]:
         """Consecutive pieces of whole bytes, as equal as can be."""
+        return self.cut_at(len(self.data) * number // pieces for number in range(pieces + 1))
+
+    def cut_at(self, edges: Iterable[int]) -> Iterator[Symbols]:
+        """`edges` are in bytes, and include both ends."""
         per_byte = 8 if self.alphabet == BITS else 1
-        edges = (len(self.data) * number // pieces for number in range(pieces + 1))
         for start, stop in itertools.pairwise(edges):
             count = min(stop * per_byte, self.count) - start * per_byte
             yield Symbols(self.data[start:stop], count, self.alphabet)

@@ -5,7 +5,6 @@ so that neighbouring values share their first decisions.
 """
 
 import functools
-import heapq
 from array import array
 from collections.abc import Sequence
 
@@ -37,28 +36,13 @@ def child_of(code: ByteCode, branch: int, nibble: int) -> int:
     return code.children[branch * 16 + nibble]
 
 
-def fitted_depths(counts: Sequence[int]) -> tuple[int, ...]:
-    """Huffman depths for a byte histogram. 256 leaves fill a 16-way tree exactly."""
-    floor = 1
-    while True:
-        trees = [(max(count, floor), [byte]) for byte, count in enumerate(counts)]
-        heapq.heapify(trees)
-        depths = [0] * 256
-        while len(trees) > 1:
-            joined = [heapq.heappop(trees) for _ in range(16)]
-            members = [byte for _, group in joined for byte in group]
-            for byte in members:
-                depths[byte] += 1
-            heapq.heappush(trees, (sum(weight for weight, _ in joined), members))
-        if max(depths) <= MAX_DEPTH:
-            return tuple(depths)
-        floor = 2 * floor  # flatten the rare bytes until the tree is shallow enough
+def check_depths(depths: Sequence[int]) -> None:
+    if sum(16 ** (MAX_DEPTH - depth) for depth in depths) != 16**MAX_DEPTH:
+        raise CorruptError("the byte code is not a complete prefix code")
 
 
 @functools.lru_cache(maxsize=8)
 def new_byte_code(depths: tuple[int, ...]) -> ByteCode:
-    if sum(16 ** (MAX_DEPTH - depth) for depth in depths) != 16**MAX_DEPTH:
-        raise CorruptError("the byte code is not a complete prefix code")
     children = array("h", bytes(2 * 16 * BRANCHES))
     nibbles = bytearray([NO_NIBBLE]) * (_ROW * BRANCHES)
     branches = 1

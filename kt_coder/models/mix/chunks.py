@@ -1,7 +1,7 @@
 """The loop over a block, with two shortcuts for chunks that the mixer has nothing to add to.
 
-Inside a long match, one flag says that a whole chunk is a copy. Where mixing has stopped paying,
-one flag says that a chunk is plain bytes. Neither flag is coded at other times.
+Inside a long match, one flag says that a whole chunk is a copy. Elsewhere, one flag says that a
+chunk is plain bytes. The encoder raises that one once it is *tired*: mixing has stopped paying.
 """
 
 from typing import Annotated, Any
@@ -15,8 +15,8 @@ from kt_coder.coder.range_coder import (
     code_uniform,
 )
 from kt_coder.models.kt import Counts, learn, p_one
-from kt_coder.models.mix.description import SHAPES
-from kt_coder.models.mix.engine import Engine, absorb, code_byte
+from kt_coder.models.mix.description import SHAPES, Description, Plain
+from kt_coder.models.mix.engine import Engine, absorb, code_byte, new_engine
 from kt_coder.models.mix.matches import MAX_LENGTH, skip_matches
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Pointer, Struct, U8s, struct, zeros
@@ -25,7 +25,7 @@ from kt_coder.native.scalars import local_copy, select, write_back
 CHUNK = 256
 MAX_STEPS = 5  # 7-byte steps that hold a byte's code: 12 decisions of 15 bits, and two flags
 
-_PATIENCE = 32  # chunks without gain before plain ones are offered
+_PATIENCE = 32  # chunks without gain before the encoder tires
 _PROBE_EVERY = 128  # one chunk in this many is mixed all the same, in case the data has changed
 _VARIED = 140  # distinct values; a random chunk has 162, give or take 5
 _CHANCE_GAIN = 2  # bytes that a random chunk can seem to save, as the coder writes in bursts
@@ -40,6 +40,8 @@ _MIXED, _COPIED, _PLAIN, _METHODS = range(4)
 class Chunks(Struct):
     engine: Engine
     size: int
+    patience: int
+    offer_from: int  # the position from which every chunk may be plain, tired or not
     method: int  # of the current chunk
     code_start: int  # the coder's position when that chunk began
     fruitless: int  # chunks since the last that came out smaller
@@ -48,9 +50,14 @@ class Chunks(Struct):
     marks: U8s  # scratch, for counting distinct values
 
 
-def new_chunks(engine: Engine, size: int) -> Chunks:
+def new_chunks(description: Description, size: int) -> Chunks:
     return Chunks(
-        engine=engine, size=size, flags=(Counts * (_METHODS * _METHODS))(), marks=zeros(256)
+        engine=new_engine(description, size),
+        size=size,
+        patience=size if description.plain is Plain.NEVER else _PATIENCE,
+        offer_from=_PATIENCE * CHUNK if description.plain is Plain.ALWAYS else size,
+        flags=(Counts * (_METHODS * _METHODS))(),
+        marks=zeros(256),
     )
 
 
@@ -110,10 +117,11 @@ def _code_plain(
 
 @inline
 def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start: int) -> None:
-    # The position moves alike in both directions, provided that no payload is ever trimmed.
+    # Only format 1's decoder depends on this. It moves alike in both directions.
     gained = coder.position - chunks.code_start < CHUNK - _CHANCE_GAIN
     chunks.fruitless = select(gained, 0, chunks.fruitless + 1)
     chunks.code_start = coder.position
+    is_tired = chunks.fruitless >= chunks.patience and chunks.fruitless & _PROBE_EVERY - 1 != 0
     flags = chunks.flags + chunks.method * _METHODS
     chunks.method = _MIXED
     matches = chunks.engine.matches
@@ -127,9 +135,10 @@ def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start:
                 for offset in range(CHUNK):
                     data[start + offset] = data[matches.source + offset]
             skip_matches(matches, data, CHUNK)
-    elif chunks.fruitless >= _PATIENCE and chunks.fruitless & _PROBE_EVERY - 1:
+    elif is_tired or start >= chunks.offer_from:
         is_plain = (
             mode != DECODE
+            and is_tired
             and matches.length < _LONG_MATCH
             and _is_varied(chunks.marks, data + start)
         )

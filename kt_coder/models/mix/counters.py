@@ -5,6 +5,7 @@ read, and reading changes nothing, so a prediction can be made without committin
 bookkeeping runs in lanes too, for a group of contexts at a time.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from kt_coder.models.mix.buckets import (
@@ -17,7 +18,7 @@ from kt_coder.models.mix.buckets import (
     counted,
     leans,
 )
-from kt_coder.models.mix.description import Bits, Description
+from kt_coder.models.mix.description import Bits, Context, Description
 from kt_coder.models.mix.features import KNOWN, KNOWN_COUNT
 from kt_coder.models.mix.hashing import SCRAMBLE_32, hash_pair, table_bits
 from kt_coder.models.mix.logistic import stretch
@@ -44,17 +45,20 @@ _VOTE = 3 << 11  # as a logit, 1.5
 
 
 @struct
-class Context(Struct):
+class _Context(Struct):
     first: int
     first_mask: int
     second: int
     second_mask: int
 
 
+type Contexts = Annotated[Any, Pointer(_Context)]
+
+
 @struct
 class Counters(Struct):
     count: int
-    contexts: Annotated[Any, Pointer(Context)]
+    contexts: Contexts
     table: I16s
     line_shift: int
     unused: int  # a bucket past the last line, which stays zero
@@ -75,21 +79,25 @@ class Counters(Struct):
 def counter_table_bits(description: Description, size: int) -> int:
     lookups = size * len(description.contexts)
     # Past the size of the CPU's cache, room for every context costs more time than it saves bytes.
-    wanted = max(min(32 * lookups, _ROOMY), description.bytes_per_lookup * lookups)
-    return table_bits(wanted, description.table_bits)
+    wanted = max(min(32 * lookups, _ROOMY), description.tables.bytes_per_lookup * lookups)
+    return table_bits(wanted, description.tables.counter_bits)
+
+
+def context_structs(contexts: Sequence[Context]) -> Contexts:
+    structs = struct_array(_Context, len(contexts))
+    for context, parts in zip(structs, contexts, strict=True):
+        context.first, context.first_mask = parts[0]
+        context.second, context.second_mask = parts[1] if parts[1:] else Bits(0, 0)
+    return structs
 
 
 def new_counters(description: Description, size: int) -> Counters:
     count = len(description.contexts)
-    contexts = struct_array(Context, count)
-    for context, parts in zip(contexts, description.contexts, strict=True):
-        context.first, context.first_mask = parts[0]
-        context.second, context.second_mask = parts[1] if parts[1:] else Bits(0, 0)
     bits = counter_table_bits(description, size)
     each = "hashes lines checks sources targets headers last_nibbles"
     return Counters(
         count=count,
-        contexts=contexts,
+        contexts=context_structs(description.contexts),
         table=zeros((1 << bits) + 2 * LANES),
         line_shift=32 - (bits - _LINE_BITS),
         unused=1 << bits - 1,
@@ -113,9 +121,13 @@ def hash_contexts(counters: Counters, features: I64s) -> None:
 @inline
 def hash_of(counters: Counters, index: int, features: I64s) -> int:
     context = counters.contexts[index]
-    first = features[context.first] & context.first_mask
-    second = features[context.second] & context.second_mask
-    return hash_pair(first + (index + 1 << 35), second)
+    return hash_parts(context, index, features[context.first], features[context.second])
+
+
+@inline
+def hash_parts(context: _Context, index: int, first: int, second: int) -> int:
+    """`first` and `second` are the values of the context's two features."""
+    return hash_pair((first & context.first_mask) + (index + 1 << 35), second & context.second_mask)
 
 
 @inline

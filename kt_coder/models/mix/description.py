@@ -1,11 +1,20 @@
 """The data that drives the engine. Retuning writes new descriptions, not new code."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
-ALL_BITS = -1
+from kt_coder.models.mix.byte_code import PLAIN_DEPTHS
+from kt_coder.transforms import samples
+
+ALL_BITS = (1 << 64) - 1
+GATE_KEY = (1 << 17) - 1  # the last byte, over 9 bits for the byte that is expected
+MAX_ELEMENT = 16
+MIN_ROW_ELEMENTS = 3
 _UNROLLED = {(1, 1, 0), (2, 1, 0), (6, 2, 1)}  # the shapes of level 1, and the default's usual one
 _ANY_SHAPE = (0, 0, 0)
 SHAPES = (*sorted(_UNROLLED), _ANY_SHAPE)
+
+type Context = tuple[Bits, ...]  # joins one or two sets of bits
 
 
 class Bits(NamedTuple):
@@ -21,27 +30,64 @@ class Selector(NamedTuple):
     bits: Bits
     by_branch: bool = False  # otherwise only by whether this is a byte's first step
 
+    @property
+    def shift(self) -> int:
+        return (self.bits.mask & -self.bits.mask).bit_length() - 1
+
+
+class Tables(NamedTuple):
+    """The lg of the most bytes in each. Short sequences get smaller tables."""
+
+    counter_bits: int
+    bytes_per_lookup: int  # that the counters need once they have outgrown the CPU's cache
+    match_bits: int
+
 
 class Rates(NamedTuple):
     """How fast things learn. The mixer's rates are in units of 2**-17, shared out among rows."""
 
     by_state: int = 1800
-    at_first: int = 7000  # extra, early in the block
+    at_first: int = 7000  # extra, early in the sequence
     by_selector: int = 1800
     when_new: int = 22000  # extra, for a selector's seldom used weights
     count_limit: int = 12  # the last of `buckets.VISITS` that a counter reaches
 
 
+class Grid(NamedTuple):
+    element: int = 1  # bytes from one value to the next of the same kind
+    row: int = 0  # bytes in a row; 0 where line ends mark the rows, or there are none
+    origin: int = 0  # 1 if samples start at odd positions
+
+    def __str__(self) -> str:
+        return f"elements of {self.element} bytes in rows of {self.row}"
+
+    def suits_samples(self) -> bool:
+        """Whether it holds 16-bit samples, with room in a row for their neighbours."""
+        element, row = self.element, self.row
+        least = max(MIN_ROW_ELEMENTS * element, 2 * samples.MIN_ROW_SAMPLES)
+        has_rows = row % element == 0 and row >= least
+        return element % 2 == 0 and element <= 2 * samples.MAX_CHANNELS and (has_rows or row == 0)
+
+
+class Plain(Enum):
+    """When a flag says whether a chunk is plain bytes. See `chunks.py`."""
+
+    ALWAYS = auto()
+    NEVER = auto()
+    WHEN_TIRED = auto()  # format 1's rule, which ties the model to the coder's position
+
+
 class Description(NamedTuple):
-    contexts: tuple[tuple[Bits, ...], ...]  # each joins one or two sets of bits
+    contexts: tuple[Context, ...]
     selectors: tuple[Selector, ...]
     match_orders: tuple[int, ...]  # longest first
-    table_bits: int  # lg of the most bytes; small blocks get smaller tables
-    bytes_per_lookup: int  # that a table needs once it has outgrown the CPU's cache
-    match_bits: int
+    tables: Tables
     gate_odds: int  # a match skips the mixer once it is wrong less than one time in this many
+    gate_mask: int = GATE_KEY  # the bits of its key by which the gate counts, beside the grade
     rates: Rates = Rates()
-    fits_byte_code: bool = True  # fewer steps, but related values may be parted
+    grid: Grid = Grid()
+    depths: tuple[int, ...] = PLAIN_DEPTHS  # of each byte in the byte code
+    plain: Plain = Plain.ALWAYS
 
     def shape(self) -> tuple[int, int, int]:
         """The counts to compile in, so that loops unroll; zeros for the kernel that takes any."""

@@ -5,7 +5,7 @@ has requested its own, and is learnt during that wait.
 """
 
 from kt_coder.coder.range_coder import DECODE, RangeCoder, code_bit
-from kt_coder.models.mix.byte_code import NO_BYTE, ByteCode, child_of, nibble_towards
+from kt_coder.models.mix.byte_code import NO_BYTE, ByteCode, child_of, new_byte_code, nibble_towards
 from kt_coder.models.mix.counters import (
     Counters,
     add_context_rows,
@@ -35,7 +35,6 @@ from kt_coder.models.mix.gate import (
     teach_gate,
 )
 from kt_coder.models.mix.hashing import SCRAMBLE
-from kt_coder.models.mix.layout import Layout
 from kt_coder.models.mix.logistic import stretch
 from kt_coder.models.mix.matches import Matches, follow_matches, new_matches
 from kt_coder.models.mix.mixer import Mixer, add_row, finish_mixing, new_mixer, place_of, train
@@ -64,10 +63,10 @@ class Engine(Struct):
     random: int
 
 
-def new_engine(description: Description, code: ByteCode, layout: Layout, size: int) -> Engine:
+def new_engine(description: Description, size: int) -> Engine:
     return Engine(
-        code=code,
-        features=new_features(description.features(), layout),
+        code=new_byte_code(description.depths),
+        features=new_features(description),
         counters=new_counters(description, size),
         matches=new_matches(description, size),
         gate=new_gate(description, size),
@@ -119,11 +118,16 @@ def open_gate(engine: Engine) -> bool:
 
 @inline
 def set_contexts(engine: Engine, data: U8s, position: int, is_refuted: bool) -> None:
+    set_features(engine, data, position, is_refuted)
+    hash_contexts(engine.counters, engine.features.values)
+
+
+@inline
+def set_features(engine: Engine, data: U8s, position: int, is_refuted: bool) -> None:
     """`is_refuted` says that the flag has already ruled out the expected byte."""
     look_up_features(engine.features, data, position)
     grade = select(is_refuted, _REFUTED, engine.matches.grade)
     engine.features.values[MATCH] = engine.matches.expected | grade << 16
-    hash_contexts(engine.counters, engine.features.values)
 
 
 @inline

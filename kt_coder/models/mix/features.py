@@ -4,8 +4,7 @@ Summaries come in groups, and only the groups that a description uses are kept u
 that lists things, the latest is in the lowest bits.
 """
 
-from collections.abc import Set
-
+from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.hashing import ROLL
 from kt_coder.models.mix.layout import Layout, look_at_rows, measure_activity, start_rows
 from kt_coder.native.kernel import inline
@@ -62,14 +61,15 @@ class Features(Struct):
     layout: Layout
 
 
-def new_features(used: Set[int], layout: Layout) -> Features:
+def new_features(description: Description) -> Features:
+    used = description.features()
     return Features(
         values=zeros(8 * FEATURE_COUNT),
         imagined=zeros(8 * FEATURE_COUNT),
         used=sum(1 << feature for feature in used),
         classes=_CLASSES,
         followers=zeros(4 * (_PAIRS + 256) if FOLLOWERS in used else 0),
-        layout=layout,
+        layout=Layout(**description.grid._asdict()),
     )
 
 

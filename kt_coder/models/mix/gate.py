@@ -24,6 +24,7 @@ _STEP_SIZES = array("i", [(2 << 16) // (2 * count + 3) for count in range(_MAX_C
 @struct
 class Gate(Struct):
     table: I32s  # KT-like counters: P(right) less a half, over a count
+    key_mask: int
     slot_shift: int
     step_sizes: I32s
     threshold: int
@@ -35,6 +36,7 @@ def new_gate(description: Description, size: int) -> Gate:
     bits = table_bits(16 * (size + 16), _MAX_TABLE_BITS)
     return Gate(
         table=zeros(1 << bits),
+        key_mask=description.gate_mask,
         slot_shift=64 - (bits - 2),
         step_sizes=_STEP_SIZES,
         threshold=CERTAIN - CERTAIN // description.gate_odds,
@@ -45,7 +47,8 @@ def new_gate(description: Description, size: int) -> Gate:
 def consult_gate(gate: Gate, expected: int, grade: int, previous: int) -> bool:
     """Set `p_right`, and say whether the flag is used."""
     # The grades of one pair of bytes lie together, and so share cache lines.
-    gate.slot = shift_right((previous << 9 | expected) * SCRAMBLE, gate.slot_shift) ^ grade
+    key = (previous << 9 | expected) & gate.key_mask
+    gate.slot = shift_right(key * SCRAMBLE, gate.slot_shift) ^ grade
     gate.p_right = (gate.table[gate.slot] >> _COUNT_BITS) + CERTAIN // 2
     return (gate.p_right > gate.threshold) & (grade != 0)
 

@@ -8,9 +8,9 @@ from kt_coder.transforms.samples import size_at
 
 @struct
 class Layout(Struct):
-    element: int  # bytes from one value to the next of the same kind
-    row: int  # bytes in a row; 0 where line ends mark the rows, or there are none
-    origin: int  # 1 if samples start at odd positions
+    element: int  # these three as in `description.Grid`
+    row: int
+    origin: int
     row_start: int
     start_above: int
     long_average: int  # of the samples' errors

@@ -73,8 +73,8 @@ def new_mixer(description: Description) -> Mixer:
     banks = struct_array(Bank, len(description.selectors))
     size = 0
     for index, selector in enumerate(description.selectors):
-        bank = banks[index] = _new_bank(selector, size)
-        size += (bank.mask + 1) * bank.branches * (rows + 1) * ROW
+        banks[index] = _new_bank(selector, size)
+        size += _bank_size(selector, rows)
     first_row = array("h", [weight // rows for weight in _FIRST_WEIGHTS for _ in range(LANES)])
     state_weights = zeros(2 * ROW * rows * STATES).cast("h")
     state_weights[:] = first_row * (rows * STATES)
@@ -96,9 +96,18 @@ def new_mixer(description: Description) -> Mixer:
     )
 
 
+def weight_bytes(description: Description) -> int:
+    rows = len(description.contexts) + len(description.match_orders)
+    return 2 * (ROW * rows * STATES + sum(_bank_size(each, rows) for each in description.selectors))
+
+
+def _bank_size(selector: Selector, rows: int) -> int:
+    bank = _new_bank(selector, 0)
+    return (bank.mask + 1) * bank.branches * (rows + 1) * ROW
+
+
 def _new_bank(selector: Selector, start: int) -> Bank:
-    feature, mask = selector.bits
-    shift = (mask & -mask).bit_length() - 1
+    (feature, mask), shift = selector.bits, selector.shift
     branches = BRANCHES if selector.by_branch else 2
     return Bank(feature=feature, shift=shift, mask=mask >> shift, branches=branches, start=start)
 

@@ -1,34 +1,29 @@
-"""The `mix` model: plan a block, run the engine, and keep the smallest of four codes."""
-
-from functools import partial
+"""The `mix` model: plan a block, carry out the plan, and keep the smallest of four codes."""
 
 from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.coder.range_coder import DIRECTIONS, ENCODE
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Model, Option, Predictor
-from kt_coder.models.mix import presets
-from kt_coder.models.mix.byte_code import fitted_depths, new_byte_code
-from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
-from kt_coder.models.mix.counters import counter_table_bits
-from kt_coder.models.mix.engine import Engine, new_engine
+from kt_coder.models.mix.chunks import code_chunks
+from kt_coder.models.mix.described import Described, hashed_bytes
 from kt_coder.models.mix.fallback import kt_lengths
-from kt_coder.models.mix.layout import Layout
-from kt_coder.models.mix.matches import match_table_bits
-from kt_coder.models.mix.plan import Kind, Plan, code_plan
+from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.stored import Stored
+from kt_coder.native.buffers import as_bytes
+from kt_coder.native.forking import no_fork
 from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
-from kt_coder.planning.periods import compare_distances
-from kt_coder.planning.survey import byte_counts, choose_plan
-from kt_coder.transforms.samples import rewrite_slice
-from kt_coder.transforms.x86 import rewrite_addresses
+from kt_coder.segments.payload import read_head, read_payload, write_payload
+from kt_coder.segments.plan import Plan
 lazy from kt_coder.models import markov
-lazy from kt_coder.models.mix.online import OnlineMixer
-lazy from kt_coder.models.stepwise import Stepwise
+lazy from kt_coder.native.catalogue import kernels_in
+lazy from kt_coder.planning import planner
+lazy from kt_coder.segments import contents, format_1
 
-_MIN_SIZE_TO_FIT = 1 << 17  # a fitted byte code takes 51 bytes to state
+CHOICE_BITS = 8  # the byte of the block's header that says which code won
+
 _ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
-_OTHER_TABLES = 16 << 20  # an upper bound on the weights, the gate and the features
+_OTHER_TABLES = 16 << 20
 
 
 class Mix(Model):
@@ -37,81 +32,70 @@ class Mix(Model):
     name = "mix"
     options = (Option("level", range(1, 10), 5),)
     alphabet = BYTES
+    is_measured_in_blocks = True
 
     def __init__(self, level: int = 5) -> None:
         super().__init__(level)
-        self.block_size = presets.block_size(self.level)
+        self.block_size = (16 if self.level < 3 else 32) << 20
 
     @property
     def level(self) -> int:
         return self.values[0]
 
+    def memory(self, size: int) -> int:
+        """No plan may need more, so this is part of the format. `size` more holds a strand."""
+        return hashed_bytes(preset(Kind.TEXT, self.level), size) + _OTHER_TABLES + size
+
+    def predictor(self) -> Predictor:
+        """Streams of `Encoder.encode_with` depend on this description."""
+        return Described(preset(Kind.TEXT, self.level)).predictor()
+
+    def kernels(self) -> list[Kernel]:
+        shapes = sorted({preset(kind, self.level).shape() for kind in Kind})
+        loops = [code_chunks[mode, *shape] for mode in DIRECTIONS for shape in shapes]
+        helpers = kernels_in("transforms", "planning")
+        return [*loops, *(markov.code_bytes[mode] for mode in DIRECTIONS), *helpers]
+
+    def in_format(self, version: int) -> Model:
+        return _Format1(self.level) if version == 1 else self
+
+    def segments(self, payload: Buffer, size: int) -> list[contents.Entry]:
+        return contents.list_segments(*self._read_head(payload, size))
+
     def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
-        """Never larger than the data, or than its order-0 or order-1 KT code."""
-        best = super()._encode(data, count, measure, watch)
+        """The payload is never larger than the data, or than its order-0 or order-1 KT code."""
+        with no_fork:
+            plan_block = planner.plan_block  # its first use imports it
+        # A new channel tells the watcher that nothing is done yet, and so lets it cancel.
+        plan = plan_block(data, self.level, lambda: Channel(ENCODE, watch=watch))
+        best = write_payload(self, data, plan, self.level, measure, watch)
         if len(best.payload) >= count:
-            best = Stored().encode(data, count, measure=measure)
+            best = (
+                Stored().encode(data, count, measure=measure)._replace(curve=((count, 8 * count),))
+            )
         limit = best.coded_bits + _ROUNDING_BITS
         for order, length in enumerate(kt_lengths(data, limit)):
             if length <= limit:
                 chain = registry.parse(f"markov:order={order}")
                 rival = chain.encode(data, count, measure=measure, watch=watch)
                 best = min(best, rival, key=lambda coded: len(coded.payload))
-        return best
+        log_loss = None if best.log_loss_bits is None else best.log_loss_bits + CHOICE_BITS
+        return best._replace(coded_bits=best.coded_bits + CHOICE_BITS, log_loss_bits=log_loss)
 
-    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
-        if channel.decoding:
-            plan = code_plan(channel, Plan(Kind.TEXT))
-            self._run(channel, data, plan)
-            plan.run_filter(data, undo=True)
-        else:
-            plan = choose_plan(data, self._trial_size)
-            data = _filtered(data, plan)
-            if count >= _MIN_SIZE_TO_FIT and presets.describe(plan.kind, self.level).fits_byte_code:
-                plan = plan._replace(depths=fitted_depths(byte_counts(data)))
-            self._run(channel, data, code_plan(channel, plan))
+    def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
+        return read_payload(*self._read_head(payload, count), count, watch)
 
-    def memory(self, size: int) -> int:
-        descriptions = (presets.describe(kind, self.level) for kind in Kind)
-        hashed = max(
-            (1 << counter_table_bits(each, size)) + (1 << match_table_bits(each, size))
-            for each in descriptions
-        )
-        return hashed + _OTHER_TABLES + size  # a filter works on a copy
-
-    def predictor(self) -> Predictor:
-        return Stepwise(partial(_online_mixer, self.level), BYTES)
-
-    def kernels(self) -> list[Kernel]:
-        shapes = sorted({presets.describe(kind, self.level).shape() for kind in Kind})
-        loops = [code_chunks[mode, *shape] for mode in DIRECTIONS for shape in shapes]
-        fallbacks = [markov.code_bytes[mode] for mode in DIRECTIONS]
-        return [*loops, *fallbacks, rewrite_addresses, rewrite_slice, compare_distances]
-
-    def _run(self, channel: Channel, data: Buffer, plan: Plan) -> None:
-        chunks = new_chunks(_engine(self.level, plan, len(data)), len(data))
-        shape = presets.describe(plan.kind, self.level).shape()
-        channel.run(code_chunks, chunks, data, len(data), *shape, steps=MAX_STEPS)
-
-    def _trial_size(self, excerpt: Buffer, plan: Plan) -> int:
-        channel = Channel(ENCODE)
-        self._run(channel, _filtered(excerpt, plan), plan)
-        return channel.coded_bits
+    def _read_head(self, payload: Buffer, size: int) -> tuple[Plan, list[Buffer]]:
+        return read_head(as_bytes(payload), size, self.level, self.memory(size))
 
 
-def _engine(level: int, plan: Plan, size: int) -> Engine:
-    layout = Layout(element=plan.element, row=plan.row, origin=plan.origin)
-    return new_engine(presets.describe(plan.kind, level), new_byte_code(plan.depths), layout, size)
+class _Format1(Mix):
+    """Only reads."""
 
+    def segments(self, payload: Buffer, size: int) -> list[contents.Entry]:
+        return [contents.entry_for(format_1.recipe_in(payload, self.level), 0, size, len(payload))]
 
-def _online_mixer(level: int, size: int) -> OnlineMixer:
-    shape = presets.describe(Kind.TEXT, level).shape()
-    return OnlineMixer(_engine(level, Plan(Kind.TEXT), size), shape)
-
-
-def _filtered(data: Buffer, plan: Plan) -> Buffer:
-    if not plan.has_filter:
-        return data
-    copy = bytearray(data)
-    plan.run_filter(copy, undo=False)
-    return copy
+    def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
+        with no_fork:
+            read = format_1.read_payload  # its first use imports it
+        return read(as_bytes(payload), count, self.level, watch)

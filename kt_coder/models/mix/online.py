@@ -9,6 +9,7 @@ from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.mix.byte_code import BRANCHES, child_of
 from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
 from kt_coder.models.mix.counters import request_lines
+from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.engine import Engine, open_gate, predict_step, set_contexts
 from kt_coder.models.mix.gate import CERTAIN
 from kt_coder.models.mix.nibbles import nibble_probability
@@ -19,9 +20,10 @@ _BATCH = 1 << 12
 
 
 class OnlineMixer:
-    def __init__(self, engine: Engine, shape: tuple[int, int, int]) -> None:
-        self._code = code_chunks[ENCODE, *shape]
-        self._chunks = new_chunks(engine, 0)  # no chunk fits a size of 0, so none takes a shortcut
+    def __init__(self, description: Description, size: int) -> None:
+        self._code = code_chunks[ENCODE, *description.shape()]
+        self._chunks = new_chunks(description, size)
+        self._chunks.size = 0  # no chunk fits, so none takes a shortcut
         self._channel = Channel(ENCODE)  # learning is coding, with the code thrown away
         self._channel.reserve(_BATCH * MAX_STEPS * MAX_STEP_BYTES)
         self._empty = self._channel.mark()

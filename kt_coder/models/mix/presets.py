@@ -1,23 +1,43 @@
-"""The description for each kind of block at each level. Streams depend on every value here.
+"""The descriptions that a payload can name by a kind and a level. This table is frozen.
 
-Each kind lists its contexts and selectors by worth, and a level takes the first few of each.
-The order came from adding whichever helped most on a mix of files of that kind.
+Format 1 has only these. Format 2 states how its descriptions differ from one of them. Each kind
+lists its contexts and selectors by worth, and a level takes the first few of each.
 """
 
 import functools
+from enum import IntEnum
 from typing import NamedTuple
 
 from kt_coder.models.mix import features as f
-from kt_coder.models.mix.description import Bits, Description, Rates, Selector
-from kt_coder.models.mix.plan import Kind
+from kt_coder.models.mix.description import Bits, Context, Description, Rates, Selector, Tables
 
 
-def _last(count: int, feature: int = f.RECENT) -> Bits:
+class Kind(IntEnum):
+    """What data was taken for. Payloads store the numbers."""
+
+    TEXT = 0
+    PROSE = 1
+    DNA = 2
+    BINARY = 3
+    X86 = 4
+    X86_64 = 5
+    RECORDS = 6
+    SAMPLES = 7
+    WIDE_TEXT = 8  # two or four bytes to a character; the last kind of format 1
+    NOISE = 9
+    SHORT_TEXT = 10
+
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+def last(count: int, feature: int = f.RECENT) -> Bits:
     """The latest `count` bytes of a feature."""
     return Bits(feature, (1 << 8 * count) - 1)
 
 
-def _recent(mask: int) -> Bits:
+def recent(mask: int) -> Bits:
     return Bits(f.RECENT, mask)
 
 
@@ -27,212 +47,227 @@ def _activity(mask: int) -> Bits:
 
 
 WORD, LAST_WORD, SECOND_LAST_WORD = Bits(f.WORD), Bits(f.LAST_WORD), Bits(f.SECOND_LAST_WORD)
-EXPECTED_BYTE, GRADED_BYTE = _last(2, f.MATCH), _last(3, f.MATCH)
-COLUMN, PLACE_IN_ELEMENT = _last(2, f.COLUMN), Bits(f.COLUMN, 0xFF << 24)
+EXPECTED_BYTE, GRADED_BYTE = last(2, f.MATCH), last(3, f.MATCH)
+COLUMN, PLACE_IN_ELEMENT = last(2, f.COLUMN), Bits(f.COLUMN, 0xFF << 24)
 AFTER_PAIR = Bits(f.FOLLOWERS, 0xFFFFFF << 32)
 
 BY_CLASS = Selector(Bits(f.SHAPE, 0xF), by_branch=True)
 BY_CLASSES = Selector(Bits(f.SHAPE, 0xFF))
-BY_BYTE = Selector(_last(1), by_branch=True)
-BY_SECOND_BYTE, BY_THIRD_BYTE = Selector(_recent(0xFF00)), Selector(_recent(0xFF0000))
+BY_BYTE = Selector(last(1), by_branch=True)
+BY_SECOND_BYTE, BY_THIRD_BYTE = Selector(recent(0xFF00)), Selector(recent(0xFF0000))
 BY_KNOWN = Selector(Bits(f.KNOWN_COUNT, 0x1F))
-BY_EXPECTED = Selector(_last(1, f.EXPECTED))
+BY_EXPECTED = Selector(last(1, f.EXPECTED))
 BY_COLUMN = Selector(Bits(f.COLUMN, 0x7F))
 
+_STEADY = Rates(count_limit=15)  # where the statistics hold still
 
-class _Recipe(NamedTuple):
-    contexts: list[tuple[Bits, ...]]
+
+class _Ranking(NamedTuple):
+    contexts: list[Context]
     selectors: list[Selector]
-    lightest: list[tuple[Bits, ...]] | None = None  # for level 1, if not the first two
+    lightest: list[Context] | None = None  # for level 1, if not the first two
     thrift: int = 1  # divides a level's count of contexts, where more add little
-    count_limit: int = 12  # higher where the statistics hold still
+    rates: Rates = Rates()
     fewer_table_bits: int = 0  # few contexts recur in some kinds, and small tables are faster
 
 
-_TEXT = _Recipe(
+_TEXT = _Ranking(
     [
-        (_last(4),),
-        (_last(2),),
-        (WORD, _last(1)),
-        (_last(3, f.SHAPE),),
-        (_last(8),),
-        (_last(1, f.ABOVE), COLUMN),
-        (LAST_WORD, _last(2)),
-        (_last(3, f.MARKS), _last(1)),
-        (_last(3, f.FOLLOWERS), _last(1)),
-        (_last(3),),
-        (_last(1, f.BRACKETS), WORD),
+        (last(4),),
+        (last(2),),
+        (WORD, last(1)),
+        (last(3, f.SHAPE),),
+        (last(8),),
+        (last(1, f.ABOVE), COLUMN),
+        (LAST_WORD, last(2)),
+        (last(3, f.MARKS), last(1)),
+        (last(3, f.FOLLOWERS), last(1)),
+        (last(3),),
+        (last(1, f.BRACKETS), WORD),
         (GRADED_BYTE,),
-        (_last(5),),
+        (last(5),),
         (WORD, LAST_WORD),
-        (Bits(f.ABOVE, 0xFF0000FF), _last(1)),
-        (_last(8), _last(4, f.OLDER)),
-        (_last(6, f.SHAPE),),
-        (_last(3, f.COLUMN),),
-        (_last(1),),
-        (_last(2, f.BRACKETS), _last(1)),
+        (Bits(f.ABOVE, 0xFF0000FF), last(1)),
+        (last(8), last(4, f.OLDER)),
+        (last(6, f.SHAPE),),
+        (last(3, f.COLUMN),),
+        (last(1),),
+        (last(2, f.BRACKETS), last(1)),
         (AFTER_PAIR,),
         (Bits(f.TOKEN),),
         (WORD, SECOND_LAST_WORD),
-        (_last(6),),
+        (last(6),),
     ],
     [BY_CLASS, BY_EXPECTED, BY_KNOWN, BY_BYTE, BY_CLASSES, BY_COLUMN],
-    lightest=[(_last(4),), (_last(1),)],
+    lightest=[(last(4),), (last(1),)],
 )
-_PROSE = _Recipe(
+_PROSE = _Ranking(
     [
-        (_last(4),),
-        (WORD, _last(1)),
-        (_last(2),),
+        (last(4),),
+        (WORD, last(1)),
+        (last(2),),
         (Bits(f.TOKEN), LAST_WORD),
-        (COLUMN, _last(1, f.SHAPE)),
-        (_last(6),),
-        (_last(2, f.SHAPE), _last(1)),
-        (_last(3),),
-        (_last(8),),
-        (_last(0),),
+        (COLUMN, last(1, f.SHAPE)),
+        (last(6),),
+        (last(2, f.SHAPE), last(1)),
+        (last(3),),
+        (last(8),),
+        (last(0),),
         (WORD, SECOND_LAST_WORD),
         (WORD,),
-        (_last(3, f.SHAPE),),
-        (_last(5),),
-        (_last(1),),
-        (LAST_WORD, _last(2)),
-        (_last(2, f.MARKS), WORD),
+        (last(3, f.SHAPE),),
+        (last(5),),
+        (last(1),),
+        (LAST_WORD, last(2)),
+        (last(2, f.MARKS), WORD),
         (GRADED_BYTE,),
-        (_last(3, f.FOLLOWERS), _last(1)),
-        (_last(1, f.BRACKETS), WORD),
+        (last(3, f.FOLLOWERS), last(1)),
+        (last(1, f.BRACKETS), WORD),
     ],
-    [BY_CLASS, Selector(_last(1, f.KNOWN)), BY_SECOND_BYTE, BY_BYTE, BY_EXPECTED],
-    lightest=[(_last(3),), (WORD, _last(1))],
+    [BY_CLASS, Selector(last(1, f.KNOWN)), BY_SECOND_BYTE, BY_BYTE, BY_EXPECTED],
+    lightest=[(last(3),), (WORD, last(1))],
 )
-_DNA = _Recipe(
+_DNA = _Ranking(
     [
-        (_last(6),),
+        (last(6),),
         (COLUMN,),
-        (_last(2),),
-        (_last(8), _last(1, f.OLDER)),
-        (_last(4),),
-        (_last(8), _last(6, f.OLDER)),
-        (_last(8), Bits(f.OLDER)),
-        (_last(8), _last(4, f.OLDER)),
+        (last(2),),
+        (last(8), last(1, f.OLDER)),
+        (last(4),),
+        (last(8), last(6, f.OLDER)),
+        (last(8), Bits(f.OLDER)),
+        (last(8), last(4, f.OLDER)),
     ],
     [BY_EXPECTED, BY_COLUMN],
-    count_limit=15,
+    rates=_STEADY,
 )
-_WIDE_TEXT = _Recipe(
+_WIDE_TEXT = _Ranking(
     [
-        (_last(8),),
-        (_last(4),),
-        (_last(8), _last(4, f.OLDER)),
-        (_last(2),),
-        (_last(8), Bits(f.OLDER)),
-        (_last(6),),
-        (_last(8), _last(2, f.OLDER)),
-        (_last(6, f.SHAPE),),
+        (last(8),),
+        (last(4),),
+        (last(8), last(4, f.OLDER)),
+        (last(2),),
+        (last(8), Bits(f.OLDER)),
+        (last(6),),
+        (last(8), last(2, f.OLDER)),
+        (last(6, f.SHAPE),),
         (GRADED_BYTE,),
-        (_last(3),),
-        (Bits(f.SHAPE), _last(2)),
-        (_last(1),),
+        (last(3),),
+        (Bits(f.SHAPE), last(2)),
+        (last(1),),
     ],
     [BY_CLASSES, BY_KNOWN, BY_SECOND_BYTE, BY_EXPECTED],
 )
-_BINARY = _Recipe(
+_BINARY = _Ranking(
     [
-        (_last(2),),
-        (_last(3),),
+        (last(2),),
+        (last(3),),
         (GRADED_BYTE,),
-        (_last(1),),
-        (_last(6),),
-        (_last(3, f.SHAPE),),
-        (_recent(0xFFFFFF00),),
+        (last(1),),
+        (last(6),),
+        (last(3, f.SHAPE),),
+        (recent(0xFFFFFF00),),
         (AFTER_PAIR,),
-        (_recent(0xF0F0F0),),
-        (WORD, _last(1)),
-        (_recent(0xFF000000),),
-        (EXPECTED_BYTE, _last(2)),
-        (_recent(0xFF00FF),),
-        (_last(4),),
-        (_recent(0xFF00),),
-        (Bits(f.OLDER, 0xFF << 48 | 0xFF), _last(1)),
-        (_last(2, f.FOLLOWERS), _last(1)),
-        (_recent(0xFFFF << 32),),
-        (_last(0),),
+        (recent(0xF0F0F0),),
+        (WORD, last(1)),
+        (recent(0xFF000000),),
+        (EXPECTED_BYTE, last(2)),
+        (recent(0xFF00FF),),
+        (last(4),),
+        (recent(0xFF00),),
+        (Bits(f.OLDER, 0xFF << 48 | 0xFF), last(1)),
+        (last(2, f.FOLLOWERS), last(1)),
+        (recent(0xFFFF << 32),),
+        (last(0),),
     ],
     [BY_CLASSES, BY_BYTE, BY_EXPECTED, BY_SECOND_BYTE, BY_KNOWN, BY_THIRD_BYTE],
-    lightest=[(_last(3),), (_last(1),)],
+    lightest=[(last(3),), (last(1),)],
 )
-_X86 = _Recipe(
+_X86 = _Ranking(
     [
-        (_last(2),),
-        (_recent(0xFFFF0000),),
-        (_last(4),),
-        (_recent(0xC0C0C0C0FF),),
-        (_last(0),),
-        (_recent(0xFFFF00),),
-        (Bits(f.FOLLOWERS, 0xFF << 32), _last(1)),
-        (_recent(0xF0F0F0),),
-        (_recent(0xFFFFFFFF << 32),),
-        (_last(1),),
-        (_last(6),),
-        (_last(6, f.SHAPE),),
-        (_recent(0xFF00FF00),),
-        (_recent(0xFF00),),
+        (last(2),),
+        (recent(0xFFFF0000),),
+        (last(4),),
+        (recent(0xC0C0C0C0FF),),
+        (last(0),),
+        (recent(0xFFFF00),),
+        (Bits(f.FOLLOWERS, 0xFF << 32), last(1)),
+        (recent(0xF0F0F0),),
+        (recent(0xFFFFFFFF << 32),),
+        (last(1),),
+        (last(6),),
+        (last(6, f.SHAPE),),
+        (recent(0xFF00FF00),),
+        (recent(0xFF00),),
         (GRADED_BYTE,),
-        (_last(2, f.FOLLOWERS), _last(1)),
-        (_recent(0xFFFF00FF),),
-        (_recent(0xC7F8),),
-        (_recent(0xFFFF << 32),),
-        (_last(3),),
-        (WORD, _last(1)),
+        (last(2, f.FOLLOWERS), last(1)),
+        (recent(0xFFFF00FF),),
+        (recent(0xC7F8),),
+        (recent(0xFFFF << 32),),
+        (last(3),),
+        (WORD, last(1)),
     ],
     [BY_BYTE, BY_SECOND_BYTE, BY_THIRD_BYTE, BY_CLASS, BY_EXPECTED, BY_KNOWN],
     fewer_table_bits=2,
 )
-_RECORDS = _Recipe(
+_RECORDS = _Ranking(
     [
         (Bits(f.ABOVE, 0xFF0000FF), PLACE_IN_ELEMENT),
         (COLUMN,),
-        (_last(1), PLACE_IN_ELEMENT),
-        (Bits(f.ABOVE, 0x0107E0FF), _recent(0x1F)),  # the nearest pixels of a one-bit image
+        (last(1), PLACE_IN_ELEMENT),
+        (Bits(f.ABOVE, 0x0107E0FF), recent(0x1F)),  # the nearest pixels of a one-bit image
         (Bits(f.GRID, 0xFF00), PLACE_IN_ELEMENT),
-        (_last(3), PLACE_IN_ELEMENT),
-        (EXPECTED_BYTE, _last(1)),
+        (last(3), PLACE_IN_ELEMENT),
+        (EXPECTED_BYTE, last(1)),
         (Bits(f.GRID, 0xFF0000), PLACE_IN_ELEMENT),
-        (_last(6), PLACE_IN_ELEMENT),
-        (COLUMN, _last(1)),
-        (_last(2), PLACE_IN_ELEMENT),
-        (_last(2, f.ABOVE), PLACE_IN_ELEMENT),
-        (_last(1, f.GRID), _last(1)),
+        (last(6), PLACE_IN_ELEMENT),
+        (COLUMN, last(1)),
+        (last(2), PLACE_IN_ELEMENT),
+        (last(2, f.ABOVE), PLACE_IN_ELEMENT),
+        (last(1, f.GRID), last(1)),
         (Bits(f.GRID, 0xFF000000), PLACE_IN_ELEMENT),
-        (Bits(f.ABOVE), _last(2)),
-        (COLUMN, _last(1, f.ABOVE)),
+        (Bits(f.ABOVE), last(2)),
+        (COLUMN, last(1, f.ABOVE)),
     ],
     [
         Selector(Bits(f.COLUMN, 0xF << 24), by_branch=True),
         BY_SECOND_BYTE,
         BY_EXPECTED,
         BY_BYTE,
-        Selector(_last(1, f.ABOVE)),
+        Selector(last(1, f.ABOVE)),
     ],
     fewer_table_bits=4,
 )
-_SAMPLES = _Recipe(
+_SAMPLES = _Ranking(
     [
         (_activity(0xFF),),
         (_activity(0xFC_FC),),
         (_activity(0xF8), Bits(f.ABOVE, 0x0101)),  # the sign of the error above
-        (_activity(0xF8), _recent(0x01010101)),
+        (_activity(0xF8), recent(0x01010101)),
         (_activity(0xF8_F8_F8_F8),),
-        (_activity(0), _last(6)),
+        (_activity(0), last(6)),
         (_activity(0xFC), Bits(f.COLUMN, 0xFFF0)),
         (_activity(0xFC_00_00_00_FC),),
     ],
     [Selector(Bits(f.ACTIVITY, 0x100), by_branch=True)],
-    count_limit=15,
+    rates=_STEADY,
     fewer_table_bits=4,
     thrift=3,
 )
-_RECIPES = {
+_FOR_SHORT_TEXT: list[Context] = [
+    (last(2),),
+    (last(0),),
+    (WORD,),
+    (last(4),),
+    (last(2, f.SHAPE), last(1)),
+    (last(1, f.ABOVE), COLUMN),
+]
+_SHORT_TEXT = _Ranking(
+    list(dict.fromkeys(_FOR_SHORT_TEXT + _TEXT.contexts)),
+    _TEXT.selectors,
+    rates=Rates(2700, 10500, 2700, 32000),
+)
+_RANKINGS = {
     Kind.TEXT: _TEXT,
     Kind.PROSE: _PROSE,
     Kind.DNA: _DNA,
@@ -242,13 +277,9 @@ _RECIPES = {
     Kind.RECORDS: _RECORDS,
     Kind.SAMPLES: _SAMPLES,
     Kind.WIDE_TEXT: _WIDE_TEXT,
+    Kind.NOISE: _BINARY._replace(selectors=list(dict.fromkeys([BY_EXPECTED, *_BINARY.selectors]))),
+    Kind.SHORT_TEXT: _SHORT_TEXT,
 }
-_FEW_COMMON_BYTES = {
-    Kind.PROSE,
-    Kind.DNA,
-    Kind.SAMPLES,
-    Kind.WIDE_TEXT,
-}  # a fitted code costs these nothing
 
 
 class _Level(NamedTuple):
@@ -274,22 +305,16 @@ _LEVELS = {
 }
 
 
-def block_size(level: int) -> int:
-    return (16 if level < 3 else 32) << 20
-
-
 @functools.cache
-def describe(kind: Kind, level: int) -> Description:
-    recipe, limits = _RECIPES[kind], _LEVELS[level]
-    contexts = recipe.lightest if level == 1 and recipe.lightest else recipe.contexts
+def preset(kind: Kind, level: int) -> Description:
+    ranking, limits = _RANKINGS[kind], _LEVELS[level]
+    contexts = ranking.lightest if level == 1 and ranking.lightest else ranking.contexts
+    counter_bits = max(limits.table_bits - ranking.fewer_table_bits, _LEVELS[1].table_bits)
     return Description(
-        contexts=tuple(contexts[: -(-limits.contexts // recipe.thrift)]),
-        selectors=tuple(recipe.selectors[: limits.selectors]),
+        contexts=tuple(contexts[: -(-limits.contexts // ranking.thrift)]),
+        selectors=tuple(ranking.selectors[: limits.selectors]),
         match_orders=limits.match_orders,
-        table_bits=max(limits.table_bits - recipe.fewer_table_bits, _LEVELS[1].table_bits),
-        bytes_per_lookup=limits.bytes_per_lookup,
-        match_bits=limits.match_bits,
+        tables=Tables(counter_bits, limits.bytes_per_lookup, limits.match_bits),
         gate_odds=limits.gate_odds,
-        rates=Rates(count_limit=recipe.count_limit),
-        fits_byte_code=level < 7 or kind in _FEW_COMMON_BYTES,
+        rates=ranking.rates,
     )

@@ -1,0 +1,44 @@
+"""The engine under one description, as a model for a segment."""
+
+from functools import partial
+
+from kt_coder.coder.channel import Channel
+from kt_coder.models.base import BYTES, Model, Predictor
+from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
+from kt_coder.models.mix.counters import counter_table_bits
+from kt_coder.models.mix.description import Description
+from kt_coder.models.mix.matches import match_table_bits
+from kt_coder.models.mix.mixer import weight_bytes
+from kt_coder.native.memory import Buffer
+lazy from kt_coder.models.mix.online import OnlineMixer
+lazy from kt_coder.models.stepwise import Stepwise
+
+_SMALL_TABLES = 1 << 20  # an upper bound on the gate, the features and the scratch space
+
+
+class Described(Model):
+    name = "mixer"
+    alphabet = BYTES
+
+    def __init__(self, description: Description) -> None:
+        super().__init__()
+        self.description = description
+
+    def __str__(self) -> str:
+        element, row, _ = self.description.grid
+        grid = f",element={element},row={row}" if row or element > 1 else ""
+        return f"mixer:contexts={len(self.description.contexts)}{grid}"
+
+    def memory(self, size: int) -> int:
+        return hashed_bytes(self.description, size) + weight_bytes(self.description) + _SMALL_TABLES
+
+    def predictor(self) -> Predictor:
+        return Stepwise(partial(OnlineMixer, self.description), BYTES)
+
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
+        chunks = new_chunks(self.description, count)
+        channel.run(code_chunks, chunks, data, count, *self.description.shape(), steps=MAX_STEPS)
+
+
+def hashed_bytes(description: Description, size: int) -> int:
+    return (1 << counter_table_bits(description, size)) + (1 << match_table_bits(description, size))

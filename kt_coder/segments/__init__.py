@@ -1,0 +1,1 @@
+"""The payload of `mix`: a block as segments, each copied or coded by a recipe."""

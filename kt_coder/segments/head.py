@@ -1,0 +1,105 @@
+"""The head of a payload: its plan, and where each strand's code ends. Reading checks all of it."""
+
+import itertools
+from typing import NamedTuple
+
+from kt_coder.errors import CorruptError, UnsupportedError
+from kt_coder.models import registry
+from kt_coder.models.base import BYTES, Model
+from kt_coder.models.mix.described import Described
+from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.models.stored import Stored
+from kt_coder.segments.fields import Fields, padded
+from kt_coder.segments.mixer_fields import code_description
+from kt_coder.segments.plan import COPY, MAX_RECIPES, MAX_SEGMENTS, MAX_STEPS, Plan, Recipe, Segment
+from kt_coder.transforms import registry as transforms
+from kt_coder.transforms.registry import Step
+
+_KIND_BITS = 5
+_OTHER_MODEL = (1 << _KIND_BITS) - 1
+_BLANK_RECIPE, _BLANK_SEGMENT = Recipe(None, (), Stored()), Segment(0, COPY)
+
+
+class Head(NamedTuple):
+    plan: Plan
+    code_sizes: list[int]  # of every strand but the last, which takes the rest
+
+
+BLANK_HEAD = Head(Plan([], []), [])
+
+
+def code_head(fields: Fields, given: Head, size: int, level: int) -> Head:
+    """`size` is the block's, and `level` picks the presets."""
+    recipe_count, segment_count = len(given.plan.recipes), len(given.plan.segments)
+    if fields.flag(segment_count > 1 or recipe_count > 1):
+        recipe_count = fields.within(recipe_count, range(1, MAX_RECIPES + 1), "recipes")
+        segment_count = fields.number(segment_count)
+        if not recipe_count <= segment_count <= min(size, MAX_SEGMENTS):
+            raise CorruptError(f"its {size} bytes cannot be in {segment_count} segments")
+    else:
+        recipe_count = segment_count = 1
+    recipes = [
+        _code_recipe(fields, recipe, level)
+        for recipe in padded(given.plan.recipes, recipe_count, _BLANK_RECIPE)
+    ]
+    segments, offset = [], 0
+    for index, segment in enumerate(padded(given.plan.segments, segment_count, _BLANK_SEGMENT), 1):
+        length = size - offset
+        if (
+            index < segment_count
+            and not 0 < (length := fields.number(segment.size)) < size - offset
+        ):
+            raise CorruptError(f"segment {index} is empty, or passes the end of the block")
+        segments.append(_code_segment(fields, segment._replace(size=length), offset, recipes))
+        offset += length
+    code_sizes = [fields.number(each) for each in padded(given.code_sizes, recipe_count - 1, 0)]
+    return Head(Plan(recipes, segments), code_sizes)
+
+
+def _code_segment(fields: Fields, given: Segment, offset: int, recipes: list[Recipe]) -> Segment:
+    index = fields.within(given.recipe, range(COPY if offset else 0, len(recipes)), "a recipe")
+    if index == COPY:
+        distance = fields.within(given.distance, range(1, offset + 1), "a copy's distance")
+        return Segment(given.size, COPY, distance)
+    steps, stages, size = recipes[index].steps, [], given.size
+    for step, stage in zip(steps, padded(given.stages, len(steps), 0), strict=True):
+        size = size if step.transform.keeps_length else fields.number(stage)
+        stages.append(size)
+    return Segment(given.size, index, stages=tuple(stages))
+
+
+def _code_recipe(fields: Fields, given: Recipe, level: int) -> Recipe:
+    number = fields.bits(_OTHER_MODEL if given.kind is None else given.kind, _KIND_BITS)
+    steps: list[Step] = []
+    while len(steps) < MAX_STEPS and fields.flag(len(steps) < len(given.steps)):
+        steps.append(_code_step(fields, given.steps[len(steps)] if given.steps else None))
+    if number == _OTHER_MODEL:
+        return Recipe(None, tuple(steps), _code_model(fields, given.model))
+    if number >= len(Kind):
+        raise UnsupportedError(f"unsupported mixer preset {number}")
+    usual = preset(Kind(number), level)
+    description = given.model.description if isinstance(given.model, Described) else usual
+    return Recipe(
+        Kind(number), tuple(steps), Described(code_description(fields, description, usual))
+    )
+
+
+def _code_step(fields: Fields, given: Step | None) -> Step:
+    name = transforms.name_of(fields.bits(transforms.number_of(given.name) if given else 0, 6))
+    options = transforms.transform_class(name).options
+    values = zip(
+        padded(given.values if given else (), len(options), 0), options.items(), strict=True
+    )
+    step = Step(
+        name, tuple(fields.within(v, allowed, f"{name}'s {o}") for v, (o, allowed) in values)
+    )
+    step.transform.check(*step.values)
+    return step
+
+
+def _code_model(fields: Fields, given: Model) -> Model:
+    written = itertools.chain(registry.to_bytes(given), itertools.repeat(0))
+    model = registry.from_bytes(fields.bits(byte, 8) for byte in written)
+    if model.alphabet != BYTES or model.name == "mix":
+        raise CorruptError(f"a segment cannot have the model {model}")
+    return model

@@ -1,0 +1,66 @@
+"""Follow a strand's coder, to tell progress and costs by places in the block."""
+
+import itertools
+
+from kt_coder.coder.channel import Channel, Watcher
+from kt_coder.models.base import Curve
+from kt_coder.segments.plan import Strand
+
+
+class Meter:
+    """Passes progress on to `watch`, after the `done` bytes of earlier strands.
+
+    With `by_segment`, it also stops the coder at each segment's end and notes the code's length.
+    """
+
+    def __init__(
+        self,
+        strand: Strand,
+        watch: Watcher | None = None,
+        done: int = 0,
+        by_segment: bool = False,
+    ) -> None:
+        self._strand, self._watch, self._done, self._by_segment = strand, watch, done, by_segment
+        self.size = sum(segment.size for _, segment in strand)
+        self.watcher = self if watch or by_segment else None
+        self._ends = list(itertools.accumulate(segment.size_in_strand for _, segment in strand))
+        # For each segment: how much of it is done at each stop, and its bits since the last.
+        self.stops: list[list[tuple[int, int]]] = [[] for _ in strand]
+        self._current = self._bits = self._slice = 0
+
+    def __call__(self, channel: Channel, done: int) -> None:
+        if self._watch:
+            self._watch(channel, done and self._done + done * self.size // self._ends[-1])
+        if not self._by_segment:
+            return
+        if done == 0:
+            self._slice = channel.slice_symbols
+        else:
+            self._note(done, channel.coded_bits)
+        while self._current < len(self._ends) and self._ends[self._current] <= done:
+            self._current += 1
+        if self._current < len(self._ends):
+            channel.slice_symbols = min(self._slice, self._ends[self._current] - done)
+
+    def mark_as_stored(self) -> None:
+        self.stops = [[(each.size, 8 * each.size_in_strand)] for _, each in self._strand]
+
+    def costs(self) -> dict[int, list[tuple[int, int]]]:
+        """`stops`, by each segment's offset."""
+        return {offset: stops for (offset, _), stops in zip(self._strand, self.stops, strict=True)}
+
+    def _note(self, done: int, bits: int) -> None:
+        segment = self._strand[self._current][1]
+        left = (self._ends[self._current] - done) * segment.size // segment.size_in_strand
+        self.stops[self._current].append((segment.size - left, bits - self._bits))
+        self._bits = bits
+
+
+def curve_of(meters: list[Meter], size: int) -> Curve:
+    """The strands' bits, in the order of the block. Copies cost nothing here."""
+    points, total = [(0, 0)], 0
+    for offset, stops in sorted(item for meter in meters for item in meter.costs().items()):
+        points.append((offset, total))
+        for done, bits in stops:
+            points.append((offset + done, total := total + bits))
+    return (*points, (size, total))

@@ -1,0 +1,139 @@
+"""A mixer's description in a plan: the parts in which it differs from a preset.
+
+Kernels check nothing, so every value is held here to the range in which they are safe.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from kt_coder.errors import CorruptError, UnsupportedError
+from kt_coder.models.mix import features
+from kt_coder.models.mix.byte_code import MAX_DEPTH, check_depths
+from kt_coder.models.mix.description import (
+    GATE_KEY,
+    MAX_ELEMENT,
+    Bits,
+    Context,
+    Description,
+    Grid,
+    Plain,
+    Rates,
+    Selector,
+    Tables,
+)
+from kt_coder.segments.fields import Fields
+
+_CONTEXT_COUNTS, _SELECTOR_COUNTS, _MATCH_COUNTS = range(1, 33), range(9), range(1, 5)
+_MATCH_ORDERS = range(3, 65)
+_TABLE_BITS = range(8, 31)
+_FEATURE_BITS = 6
+_RATE_BITS = 15
+_NO_BITS = Bits(0, 0)
+
+
+def code_description(fields: Fields, given: Description, preset: Description) -> Description:
+    found = preset
+    if fields.flag(given != preset):
+        parts = zip(_PARTS, given, preset, strict=True)
+        found = Description._make(
+            code(fields, new) if fields.flag(new != usual) else usual for code, new, usual in parts
+        )
+    if features.ACTIVITY in found.features() and not found.grid.suits_samples():
+        raise CorruptError(f"samples cannot lie in {found.grid}")
+    return found
+
+
+def _contexts(fields: Fields, given: tuple[Context, ...]) -> tuple[Context, ...]:
+    return fields.each(given, _CONTEXT_COUNTS, "contexts", _context, ())
+
+
+def _context(fields: Fields, given: Context) -> Context:
+    return fields.each(given, range(1, 3), "parts", _part, _NO_BITS)
+
+
+def _part(fields: Fields, given: Bits) -> Bits:
+    feature = _feature(fields, given.feature)
+    if feature >= features.KNOWN:
+        raise CorruptError(f"only a selector can use feature {feature}")
+    mask = 0
+    for shift in range(0, 64, 8):
+        if fields.flag(byte := given.mask >> shift & 0xFF):
+            mask |= (fields.bits(byte, 8) if fields.flag(byte != 0xFF) else 0xFF) << shift
+    return Bits(feature, mask)
+
+
+def _feature(fields: Fields, given: int) -> int:
+    if (feature := fields.bits(given, _FEATURE_BITS)) >= features.FEATURE_COUNT:
+        raise UnsupportedError(f"unsupported mixer feature {feature}")
+    return feature
+
+
+def _selectors(fields: Fields, given: tuple[Selector, ...]) -> tuple[Selector, ...]:
+    return fields.each(given, _SELECTOR_COUNTS, "selectors", _selector, Selector(_NO_BITS))
+
+
+def _selector(fields: Fields, given: Selector) -> Selector:
+    feature = _feature(fields, given.bits.feature)
+    shift = fields.within(given.shift, range(56), "a selector's shift")
+    width = fields.within(given.bits.mask.bit_count(), range(1, 9), "a selector's width")
+    return Selector(Bits(feature, (1 << width) - 1 << shift), fields.flag(given.by_branch))
+
+
+def _match_orders(fields: Fields, given: tuple[int, ...]) -> tuple[int, ...]:
+    def order(fields: Fields, value: int) -> int:
+        return fields.within(value, _MATCH_ORDERS, "a match's order")
+
+    return fields.each(given, _MATCH_COUNTS, "matches", order, 0)
+
+
+def _tables(fields: Fields, given: Tables) -> Tables:
+    return Tables(
+        fields.within(given.counter_bits, _TABLE_BITS, "the counters' table bits"),
+        fields.within(given.bytes_per_lookup, range(1, 33), "the bytes for a lookup"),
+        fields.within(given.match_bits, _TABLE_BITS, "the matches' table bits"),
+    )
+
+
+def _gate_odds(fields: Fields, given: int) -> int:
+    return fields.within(given, range(2, 4098), "the gate's odds")
+
+
+def _gate_mask(fields: Fields, given: int) -> int:
+    return fields.bits(given, GATE_KEY.bit_length())
+
+
+def _rates(fields: Fields, given: Rates) -> Rates:
+    widths = (*[_RATE_BITS] * 4, 4)
+    return Rates._make(map(fields.bits, given, widths, strict=True))
+
+
+def _grid(fields: Fields, given: Grid) -> Grid:
+    element = fields.within(given.element, range(1, MAX_ELEMENT + 1), "an element's size")
+    return Grid(element, fields.bits(given.row, 16), fields.bits(given.origin, 1))
+
+
+def _depths(fields: Fields, given: tuple[int, ...]) -> tuple[int, ...]:
+    """Runs of one depth, since alphabets are made of ranges."""
+    depths: list[int] = []
+    for depth in given:
+        if not depths:
+            depth = fields.within(depth, range(1, MAX_DEPTH + 1), "a byte's depth")
+        elif fields.flag(depth != depths[-1]):
+            others = [each for each in range(1, MAX_DEPTH + 1) if each != depths[-1]]
+            depth = others[fields.flag(depth == others[1])]
+        else:
+            depth = depths[-1]
+        depths.append(depth)
+    check_depths(depths)
+    return tuple(depths)
+
+
+def _plain(fields: Fields, given: Plain) -> Plain:
+    return Plain.NEVER  # the only alternative to every preset's
+
+
+# In the order of `Description`'s fields.
+_PARTS: tuple[Callable[[Fields, Any], Any], ...] = (
+    *(_contexts, _selectors, _match_orders, _tables, _gate_odds, _gate_mask),
+    *(_rates, _grid, _depths, _plain),
+)
