@@ -1,6 +1,6 @@
 """Size, speed and memory on a corpus folder, beside every peer that is installed.
 
-    python benchmarks/compressors.py CORPUS [--only NAME]... [--chart FILE] [--per-file]
+    python benchmarks/compressors.py CORPUS [--only NAME]... [--chart FILE] [--per-file] [--worst N]
 
 Each file is compressed alone, on one thread, and every round trip is checked. Speed is the whole
 process's CPU time. The tools take turns file by file, so they share the machine's noise.
@@ -18,8 +18,6 @@ from typing import NamedTuple
 import click
 from frontier_chart import draw_frontier
 from timing import KTC, Cost, command_cost
-
-from kt_coder.native import cache
 
 ORIGINAL, PACKED, RESTORED = Path("file"), Path("packed.zpaq"), Path("restored")
 
@@ -83,15 +81,6 @@ def round_trip(name: str, path: Path) -> Result:
         return Result(PACKED.stat().st_size, forth.cpu_seconds, back.cpu_seconds, peak)
 
 
-def round_trip_once_compiled(name: str, path: Path) -> Result:
-    """A run that had to compile a kernel is repeated."""
-    kernels = Path(cache.folder())
-    kernels.mkdir(mode=0o700, parents=True, exist_ok=True)
-    before = kernels.stat().st_mtime_ns
-    result = round_trip(name, path)
-    return result if kernels.stat().st_mtime_ns == before else round_trip(name, path)
-
-
 def summed(results: list[Result]) -> Result:
     sizes, forth, back, peaks = zip(*results, strict=True)
     return Result(sum(sizes), sum(forth), sum(back), max(peaks))
@@ -110,24 +99,38 @@ def print_table(title: str, sizes: list[int], results: dict[str, list[Result]]) 
         )
 
 
+def print_worst(paths: list[Path], results: dict[str, list[Result]], count: int) -> None:
+    sizes = zip(*([result.size for result in each] for each in results.values()), strict=True)
+    ratios = [own / min(others) for own, *others in sizes]
+    click.echo("\n| file | against the smallest of the others |\n|---|--:|")
+    for ratio, path in sorted(zip(ratios, paths, strict=True), reverse=True)[:count]:
+        click.echo(f"| {path.name} | {ratio:.3f} |")
+
+
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(True, file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--only", multiple=True, type=click.Choice(list(TOOLS)), help="Run just this tool.")
 @click.option("--chart", type=click.Path(path_type=Path), help="Draw size against speed.")
 @click.option("--per-file", is_flag=True, help="Print a table for each file too.")
-def main(corpus: Path, only: tuple[str, ...], chart: Path | None, per_file: bool) -> None:
+@click.option("--worst", default=0, help="List so many files on which the first tool does worst.")
+def main(
+    corpus: Path, only: tuple[str, ...], chart: Path | None, per_file: bool, worst: int
+) -> None:
     names = [name for name in only or USUAL if shutil.which(TOOLS[name].program)]
     paths = sorted(path for path in corpus.rglob("*") if path.is_file())
     if not paths or not names:
         raise click.ClickException("there is no file to compress, or no tool to do it")
+    command_cost([KTC, "compile", "--all"])
     sizes = [path.stat().st_size for path in paths]
     results: dict[str, list[Result]] = {name: [] for name in names}
     for path, size in zip(paths, sizes, strict=True):
         for name in names:
-            results[name].append(round_trip_once_compiled(name, path))
+            results[name].append(round_trip(name, path))
         if per_file:
             print_table(path.name, [size], {name: each[-1:] for name, each in results.items()})
     print_table(corpus.name, sizes, results)
+    if worst:
+        print_worst(paths, results, worst)
     if chart:
         totals = {name: summed(each)[:3] for name, each in results.items()}
         draw_frontier(chart, corpus.name, sum(sizes), totals)

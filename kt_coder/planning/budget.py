@@ -19,7 +19,7 @@ EFFORTS = {
     2: Effort(0.035, 3.0, 1 / 128),
     3: Effort(0.045, 2.4, 1 / 64),
     4: Effort(0.05, 1.6, 1 / 48),
-    5: Effort(0.072, 1.2, 1 / 32),
+    5: Effort(0.064, 1.2, 1 / 32),
     6: Effort(0.08, 0.8, 1 / 16),
     7: Effort(0.2, 0.6, 1 / 12, refines=True),
     8: Effort(0.25, 0.5, 1 / 8, refines=True),

@@ -10,7 +10,7 @@ from kt_coder.planning.estimate import Estimate
 
 # The real gain is about half of the estimated one, and is lost in noise below these.
 _LEAST_GAIN = 0.08  # as a share of the loss, divided among the contexts
-_LEAST_GAIN_ON_PROSE = 0.24  # whose preset is seldom beaten
+_LEAST_GAIN_IN_DOUBT = 0.24  # on text whose long contexts pay over the whole, but not in an excerpt
 _LUCK = 50  # in bits, over all the probes
 _MAX_SWAPS = 6
 
@@ -52,13 +52,14 @@ POOLS = {
 }
 
 
-def fitted_contexts(excerpt: Buffer, choice: Choice) -> tuple[Context, ...]:
+def fitted_contexts(excerpt: Buffer, choice: Choice, has_many_repeats: bool) -> tuple[Context, ...]:
     """Swap a context for a better one, for as long as the gain is clear."""
     usual = choice.description
     pool = list(dict.fromkeys([*usual.contexts, *POOLS[choice.kind]]))
     estimate = Estimate(excerpt, usual, pool)
     chosen = (1 << len(usual.contexts)) - 1
-    least_gain = _LEAST_GAIN_ON_PROSE if choice.kind is Kind.PROSE else _LEAST_GAIN
+    is_in_doubt = choice.kind is Kind.PROSE or (choice.kind is Kind.TEXT and has_many_repeats)
+    least_gain = _LEAST_GAIN_IN_DOUBT if is_in_doubt else _LEAST_GAIN
     least_gain /= len(usual.contexts)
     for _ in range(_MAX_SWAPS):
         loss, toggled = estimate.losses(chosen)

@@ -89,7 +89,7 @@ def _first_parts(data: Buffer, regions: list[Region], members: list[Span]) -> li
                 key = region[:2] if is_large else (member, region.cluster)
                 room -= key not in parts
             if key not in parts:
-                parts[key] = Part(data, None if key == region.cluster else member)
+                parts[key] = Part(data, member)
             parts[key].add([region[:2]], region.traits)
     for part in parts.values():
         part.tidy()
@@ -123,7 +123,8 @@ def _belongs(part: Part, host: Part, linked: float) -> bool:
     if has_same_grid and is_one_file and grid.row >= _LONG_ROW:
         return True  # one image, however its shades vary
     if has_same_grid and len(families) == 1:
-        if is_one_file and Kind.TEXT not in families and (distance < _UNLIKE or part.spans[2:]):
+        is_like = distance < _UNLIKE * (2 if part.spans[2:] else 1)
+        if is_one_file and Kind.TEXT not in families and is_like:
             return True
         start = _FRESH_START_OF_TWIN * (3 if is_one_file else 1)
         return linked > _MAX_LINKS or distance * part.fresh <= start * len(part.spans)

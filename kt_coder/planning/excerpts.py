@@ -10,6 +10,7 @@ from kt_coder.segments.payload import transformed
 from kt_coder.segments.plan import Segment
 
 _PIECES = 32  # beyond which they grow longer
+_BYTES_PER_LOOKUP = 10  # in a trial, where fresh pages take as long as coding
 _TILE_WIDTH, _TILE_ROWS = 256, 16
 
 
@@ -48,4 +49,7 @@ class Excerpt:
 
     def trial_bits(self, choice: Choice) -> int:
         rewritten = self.rewritten(choice)
-        return self.adapted(choice).recipe().model.encode(rewritten, len(rewritten)).coded_bits
+        tables = choice.description.tables
+        most = (_BYTES_PER_LOOKUP * len(rewritten) * len(choice.description.contexts)).bit_length()
+        lean = self.adapted(choice).but(tables=tables._replace(counter_bits=max(most, 8)))
+        return lean.recipe().model.encode(rewritten, len(rewritten)).coded_bits

@@ -48,6 +48,9 @@ def _is_wide_text(part: Part) -> bool:
         return False
     excerpt = part.excerpt(2048, 256, 4)
     for encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        space, line_end = " ".encode(encoding), "\n".encode(encoding)
+        if 50 * len(space) * (excerpt.count(space) + excerpt.count(line_end)) < len(excerpt):
+            continue  # spares decoding, which is slow where it fails
         text = excerpt.decode(encoding, errors="replace")
         blanks = text.count(" ") + text.count("\n")
         if 50 * blanks > len(text) > 100 * sum(map(_is_never_text, text)):

@@ -25,7 +25,7 @@ class Part:
         self.repeated = self.echoed = 0  # of its active bytes: in long repeats, and in short ones
         self.long_repeats = 0
         self.dull_windows: Buffer = b""  # the block's
-        self.member = member  # of an archive, unless the part pools many
+        self.member = member  # of an archive: the one in which it starts
         self.numbers: list[int] = []  # of the first parts that it has been made from
         self.is_recognised = False
         self.kind, self.grid = Kind.BINARY, Grid()
@@ -48,6 +48,10 @@ class Part:
     def work(self) -> int:
         """The time to code it, in fresh bytes. The others are mostly gated."""
         return self.fresh + (self.active - self.fresh) // 8
+
+    @property
+    def has_many_repeats(self) -> bool:
+        return 10 * self.repeated >= self.active
 
     def share(self, *traits: int) -> float:
         return sum(self.traits[trait] for trait in traits) / max(self.active, 1)

@@ -9,6 +9,7 @@ from kt_coder.planning.traits import GROUP, difference, outside_runs
 
 _MAX_ROW = 1 << 14
 _MIN_ROWS = 16
+_WIDE_ROW, _MIN_WIDE_ROWS = 4096, 128  # since each lag takes time
 _SHORT_LAGS = 256  # so data must have 4,096 bytes
 _PIECES = 64
 _FEW_PIECES = 8  # enough to rule a long lag out
@@ -18,7 +19,7 @@ _UNLIKE = 1 << 24
 
 def find_grid(data: Buffer) -> Grid:
     """The element is 1, and the row 0, if none stands out."""
-    limit = min(_MAX_ROW, len(data) // _MIN_ROWS)
+    limit = min(_MAX_ROW, len(data) // _MIN_ROWS, max(len(data) // _MIN_WIDE_ROWS, _WIDE_ROW))
     if limit < _SHORT_LAGS:
         return Grid()
     found = find_periods(data, len(data), zeros(4 * limit), limit, zeros(4 * _PIECES))

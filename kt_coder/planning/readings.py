@@ -24,7 +24,7 @@ def ranked_readings(part: Part, budget: Budget) -> list[Choice]:
     choices = [starting_choice(part, kind, grid, budget.level) for kind, grid in _readings(part)]
     weight = part.size / len(part.block)
     size = budget.take(LEAST_TRIAL, trial_size(part.fresh), len(choices), portion=0.4 * weight)
-    if not size and weight < 0.25:  # a main part's kind matters too much to go untried
+    if not size and weight < 0.5:  # a main part's kind matters too much to go untried
         return choices
     return _ranked(choices, part, size or LEAST_TRIAL, lag=1.0)
 
@@ -32,7 +32,7 @@ def ranked_readings(part: Part, budget: Budget) -> list[Choice]:
 def confirmed(ranked: list[Choice], part: Part, budget: Budget) -> Choice:
     """To be wrong about samples costs most, so they get a longer trial. They need no estimate."""
     best, *others = ranked
-    portion, wanted = 0.6 * part.size / len(part.block), 3 * trial_size(part.fresh)
+    portion, wanted = 0.4 * part.size / len(part.block), 3 * trial_size(part.fresh)
     if best.kind is Kind.SAMPLES and (size := budget.take(2 * LEAST_TRIAL, wanted, 2, portion)):
         rival = next(each for each in others if each.kind is not Kind.SAMPLES)
         return _ranked([best, rival], part, size, lag=0.3)[0]

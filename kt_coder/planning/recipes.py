@@ -63,7 +63,8 @@ def _fitted(choice: Choice, part: Part, budget: Budget) -> Choice:
         wanted = max(part.fresh * effort.estimate_share, _SHORT_ESTIMATE)
         if size := budget.take(_LEAST_ESTIMATE, wanted, effort.estimate_cost):
             excerpt = Excerpt(part, size, grid, 2048 if choice.kind in TEXTS else 1024)
-            found = contexts.fitted_contexts(excerpt.rewritten(choice), excerpt.adapted(choice))
+            rewritten, adapted = excerpt.rewritten(choice), excerpt.adapted(choice)
+            found = contexts.fitted_contexts(rewritten, adapted, part.has_many_repeats)
             fitted = choice.but(contexts=found)
     return refined(choice, fitted, part, budget) if effort.refines else fitted
 

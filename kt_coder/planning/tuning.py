@@ -1,7 +1,7 @@
 """Where a part's description starts: a preset, and what has been found to do better than it."""
 
-from kt_coder.models.mix.description import Grid, Plain
-from kt_coder.models.mix.presets import Kind, last, preset
+from kt_coder.models.mix.description import Grid, Plain, Rates
+from kt_coder.models.mix.presets import BY_CLASSES, Kind, last, preset
 from kt_coder.planning import traits as t
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.parts import Part
@@ -11,7 +11,8 @@ _SHORT_TEXT = 4 << 10
 _LEAST_TO_TUNE = 8 << 10  # a change takes a few bytes to state
 TEXTS = Kind.TEXT, Kind.PROSE, Kind.DNA, Kind.WIDE_TEXT
 _SHORTER_MATCHES = {(8,): (6,), (24, 6): (12, 4), (32, 12, 5): (24, 8, 4)}
-_GATE_BY_NIBBLES, _LEAST_FOR_GATE_KEY = 0x1E1F0, 256 << 10
+_GATE_BY_NIBBLES = 0x1E1F0
+_LONG = 256 << 10  # enough to fill the wider tables
 
 
 def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
@@ -22,15 +23,25 @@ def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
     if part.size < _LEAST_TO_TUNE or kind is Kind.SAMPLES:
         return choice
     if kind in TEXTS:
-        # Long orders serve to tell long repeats apart.
-        has_few_repeats = kind is Kind.TEXT and 10 * part.repeated < part.active
-        return choice.but(match_orders=(12, 5)) if has_few_repeats and orders == (24, 6) else choice
+        return _tuned_for_text(choice, part) if kind is Kind.TEXT else choice
     if level > 3:  # among 256 values, a wary gate would seldom meet a pair of bytes often enough
-        choice = choice.but(gate_mask=_GATE_BY_NIBBLES if part.fresh >= _LEAST_FOR_GATE_KEY else 0)
+        choice = choice.but(gate_mask=_GATE_BY_NIBBLES if part.fresh >= _LONG else 0)
     if 2 * part.repeated < part.active:
         choice = choice.but(match_orders=_SHORTER_MATCHES[orders])
     if recalls_noise(part):
         choice = choice.but(tables=preset(Kind.BINARY, level).tables, plain=Plain.NEVER)
+    return choice
+
+
+def _tuned_for_text(choice: Choice, part: Part) -> Choice:
+    usual = choice.description
+    # Long orders serve to tell long repeats apart.
+    if usual.match_orders == (24, 6) and not part.has_many_repeats:
+        choice = choice.but(match_orders=(12, 5))
+    if part.fresh >= _LONG and len(usual.selectors) == 1:
+        choice = choice.but(selectors=(BY_CLASSES,), rates=Rates(count_limit=10))
+        if 10 * part.active < 9 * part.size:  # padded, as small files are in a tar
+            choice = choice.but(gate_mask=_GATE_BY_NIBBLES)
     return choice
 
 
