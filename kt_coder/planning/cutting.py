@@ -32,16 +32,14 @@ def cut_segments(parts: list[Part], recipes: list[Recipe], repeats: Repeats) -> 
 
 
 def _copies(parts: list[Part], recipes: list[Recipe], repeats: Repeats, most: int) -> list[Repeat]:
-    least = array("q", map(_least_worth, parts, recipes, strict=True))
+    least = array("q", map(_least_worth, recipes))
     copies = repeats.worth_at_least(window_map(parts), least, _LEAST_ACROSS)
     if len(copies) > most:
         copies = sorted(sorted(copies, key=lambda c: -c.worth)[:most], key=lambda c: c.start)
     return copies
 
 
-def _least_worth(part: Part, recipe: Recipe) -> int:
-    if part.keys:  # they are numbered afresh in each segment
-        return _NEVER
+def _least_worth(recipe: Recipe) -> int:
     if recipe.steps:
         return _LEAST_IN_SAMPLES if recipe.kind is Kind.SAMPLES else _LEAST_TRANSFORMED
     return _LEAST_IN_NOISE if recipe.kind is Kind.NOISE else _NEVER

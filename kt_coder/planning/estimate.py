@@ -27,7 +27,7 @@ _MAX_PROBES = 4096
 _LANES = 8
 _STATES = 16
 _BASE_TRUST = 0.02
-_BYTE, _COUNT, _HISTORY, _CHECK = 0, 8, 16, 20  # shifts within a slot
+_COUNT, _HISTORY, _CHECK = 8, 16, 20  # shifts within a slot, above its last byte
 
 
 @struct

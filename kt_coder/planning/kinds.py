@@ -24,7 +24,8 @@ def kind_by_traits(part: Part) -> Kind:
         return Kind.PROSE if words > _PROSE and 0.03 < blanks < 0.24 else Kind.TEXT
     if binary < 0.1 and blanks > 0.06 and part.share(t.LETTERS, t.DIGITS) > 0.5:
         return Kind.TEXT
-    if part.traits[t.CALLS] * 1000 > part.active + 1000 and part.share(t.HIGH) > 0.12:
+    has_calls = part.traits[t.CALLS] * 1000 > part.active + 1000
+    if has_calls and part.share(t.HIGH) > 0.12 and _nearness(part) < 0.3:
         return Kind.X86_64 if part.traits[t.RIP_LOADS] * 20 > part.traits[t.CALLS] else Kind.X86
     is_even = abs(part.share(t.HIGH) - 0.5) < 0.06 and part.share(t.ZEROS) < 0.02
     return Kind.NOISE if is_even and _nearness(part) < 0.055 else Kind.BINARY

@@ -18,7 +18,7 @@ _SHORT_BLOCK = 4096
 def plan_block(data: Buffer, level: int, pause: Callable[[], object] = lambda: None) -> Plan:
     """`pause` is called now and then, and may raise to stop the work."""
     counts = count_traits(data)
-    if len(data) > _SHORT_BLOCK:
+    if len(data) >= _SHORT_BLOCK:
         with no_fork:
             plan = plan_long_block  # its first use imports it
         return plan(data, counts, level, pause)

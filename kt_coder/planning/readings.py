@@ -12,6 +12,7 @@ from kt_coder.planning.parts import Part
 from kt_coder.planning.tuning import starting_choice
 
 _RGB = 3
+_MINOR = 0.15  # as a share of the block
 _PIECE = 2048
 # The share by which a short trial wrongs these, since they are slow to learn.
 _SAMPLES_LAG, _ROWS_LAG = 0.1, 0.04
@@ -19,24 +20,27 @@ _SAMPLES_LAG, _ROWS_LAG = 0.1, 0.04
 _PER_ECHOED_BYTE, _PER_COPY = 20, 30
 
 
-def ranked_readings(part: Part, budget: Budget) -> list[Choice]:
-    """By a short trial, if there is time for one."""
+def ranked_readings(part: Part, budget: Budget, has_sample_sibling: bool) -> list[Choice]:
+    """By a short trial. Where there is no time for one, records are the safest."""
     choices = [starting_choice(part, kind, grid, budget.level) for kind, grid in _readings(part)]
     weight = part.size / len(part.block)
+    if weight < _MINOR and part.grid.row and len(choices) == 2:
+        return choices  # rows seldom lose, and the main part has better use for the time
     size = budget.take(LEAST_TRIAL, trial_size(part.fresh), len(choices), portion=0.4 * weight)
-    if not size and weight < 0.5:  # a main part's kind matters too much to go untried
+    if not size and weight < 0.5 and not has_sample_sibling:  # else too much is at stake
         return choices
     return _ranked(choices, part, size or LEAST_TRIAL, lag=1.0)
 
 
 def confirmed(ranked: list[Choice], part: Part, budget: Budget) -> Choice:
     """To be wrong about samples costs most, so they get a longer trial. They need no estimate."""
-    best, *others = ranked
+    if ranked[0].kind is not Kind.SAMPLES:
+        return ranked[0]
+    rivals = [each for each in ranked if each.kind is Kind.SAMPLES]
+    rivals.append(next(each for each in ranked if each.kind is not Kind.SAMPLES))
     portion, wanted = 0.4 * part.size / len(part.block), 3 * trial_size(part.fresh)
-    if best.kind is Kind.SAMPLES and (size := budget.take(2 * LEAST_TRIAL, wanted, 2, portion)):
-        rival = next(each for each in others if each.kind is not Kind.SAMPLES)
-        return _ranked([best, rival], part, size, lag=0.3)[0]
-    return best
+    size = budget.take(2 * LEAST_TRIAL, wanted, len(rivals), portion)
+    return _ranked(rivals, part, size, lag=0.3)[0] if size else ranked[0]
 
 
 def _readings(part: Part) -> Iterator[tuple[Kind, Grid]]:

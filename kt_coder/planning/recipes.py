@@ -25,7 +25,12 @@ _FEW_COMMON_BYTES = Kind.PROSE, Kind.DNA, Kind.SAMPLES, Kind.WIDE_TEXT
 def choose_recipes(parts: list[Part], level: int, pause: Callable[[], object]) -> list[Recipe]:
     """`parts` come largest first."""
     budget = Budget(level, len(parts[0].block), sum(part.work for part in parts), pause)
-    rankings = [_by_kind(part, budget) for part in parts]
+    rankings, sampled = [], set()
+    for part in parts:
+        sibling = part.member, part.grid.element
+        rankings.append(_by_kind(part, budget, sibling in sampled))
+        if rankings[-1][0].kind is Kind.SAMPLES:
+            sampled.add(sibling)
     choices = [
         _with_transforms(confirmed(ranked, part, budget), part, budget)
         for ranked, part in zip(rankings, parts, strict=True)
@@ -33,12 +38,12 @@ def choose_recipes(parts: list[Part], level: int, pause: Callable[[], object]) -
     return [_fitted(*each, budget).recipe() for each in zip(choices, parts, strict=True)]
 
 
-def _by_kind(part: Part, budget: Budget) -> list[Choice]:
+def _by_kind(part: Part, budget: Budget, has_sample_sibling: bool) -> list[Choice]:
     """The best first."""
     if part.keys:
         return [choice_for_keys(part.keys, budget.level)]
     if part.grid != Grid():
-        return ranked_readings(part, budget)
+        return ranked_readings(part, budget, has_sample_sibling)
     return [starting_choice(part, part.kind, part.grid, budget.level)]
 
 

@@ -86,7 +86,8 @@ def _count_group(data: U8s, counts: I32s) -> None:
     _add(counts, LINE_ENDS, active, (here == 10) | (here == 13))
     _add(counts, BASES, active, is_base | (lower == 0x6E))
     _add(counts, CALLS, -1, (here == 0xE8) & is_small)
-    counts[CALLS] -= count_ones(mask_bits(((here - 0xE5 < 3) | (here == 0xEA)) & is_small))
+    is_decoy = (here - 0xE6 < 2) | (here == 0xA8) | (here == 0x98)  # two are aligned as E8 is
+    counts[CALLS] -= count_ones(mask_bits(is_decoy & is_small))
     _add(counts, RIP_LOADS, -1, (here == 0x48) & is_load & (load(data, 2, GROUP) & 0xC7 == 5))
     _add(counts, NEAR_1, active, _is_near(here, load(data, -1, GROUP)))
     _add(counts, NEAR_2, active, _is_near(here, load(data, -2, GROUP)))

@@ -12,6 +12,7 @@ _LEAST_TO_TUNE = 8 << 10  # a change takes a few bytes to state
 TEXTS = Kind.TEXT, Kind.PROSE, Kind.DNA, Kind.WIDE_TEXT
 _SHORTER_MATCHES = {(8,): (6,), (24, 6): (12, 4), (32, 12, 5): (24, 8, 4)}
 _GATE_BY_NIBBLES = 0x1E1F0
+_SHORT_REPEAT = 2048
 _LONG = 256 << 10  # enough to fill the wider tables
 
 
@@ -28,6 +29,8 @@ def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
         choice = choice.but(gate_mask=_GATE_BY_NIBBLES if part.fresh >= _LONG else 0)
     if 2 * part.repeated < part.active:
         choice = choice.but(match_orders=_SHORTER_MATCHES[orders])
+    if part.has_many_repeats and part.repeated < _SHORT_REPEAT * part.long_repeats:
+        choice = choice.but(plain=Plain.NEVER)  # plain chunks would hide the start of each
     if recalls_noise(part):
         choice = choice.but(tables=preset(Kind.BINARY, level).tables, plain=Plain.NEVER)
     return choice

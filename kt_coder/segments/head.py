@@ -63,7 +63,10 @@ def _code_segment(fields: Fields, given: Segment, offset: int, recipes: list[Rec
         return Segment(given.size, COPY, distance)
     steps, stages, size = recipes[index].steps, [], given.size
     for step, stage in zip(steps, padded(given.stages, len(steps), 0), strict=True):
-        size = size if step.transform.keeps_length else fields.number(stage)
+        if not step.transform.keeps_length:
+            before, size = size, fields.number(stage)
+            if size > step.transform.longest(before):
+                raise CorruptError(f"{step.name} cannot make {size} bytes of {before}")
         stages.append(size)
     return Segment(given.size, index, stages=tuple(stages))
 

@@ -24,6 +24,7 @@ class Transform(ABC):
 
     options: ClassVar[dict[str, range]] = {}
     keeps_length: ClassVar[bool] = False  # if not, the payload states each length
+    growth: ClassVar[int] = 2  # its result is at most this many times as long, plus 16 bytes
     memory: ClassVar[int] = 0  # the most bytes of tables
     needs_trial: ClassVar[bool] = True  # if not, the encoder takes every suggestion
 
@@ -36,6 +37,11 @@ class Transform(ABC):
     def check(*values: int) -> None:
         """Raise `CorruptError` if the values, though each is in its range, do not go together."""
         return None
+
+    @classmethod
+    def longest(cls, size: int) -> int:
+        """So that the work that a payload can ask for follows the size of its block."""
+        return cls.growth * size + 16
 
     @abstractmethod
     def forward(self, data: Buffer, offset: int) -> Buffer:

@@ -129,6 +129,21 @@ def test_keys_from_a_pool_beat_xz(header, separator):
     assert size_of(data) < len(lzma.compress(data))
 
 
+def test_keys_are_known_across_files_and_their_repeats_are_copied():
+    rng = random.Random(0)
+    pool = [rng.randbytes(16) for _ in range(5000)]
+    first, second = (b"".join(rng.choices(pool, k=30_000)) for _ in range(2))
+    text = prose(100_000)
+    assert size_of(first * 3) < 1.01 * size_of(first)
+    assert size_of(tar_of([first, text, second])) < 1.02 * (size_of(first + second) + size_of(text))
+
+
+@pytest.mark.parametrize("step", [60, 1000])
+def test_aligned_integers_are_not_taken_for_calls(step):
+    data = (1_600_000_000 + step * np.arange(50_000)).tobytes()
+    assert reading_of(data)[0] in (Kind.RECORDS, Kind.SAMPLES)
+
+
 @pytest.mark.parametrize("level", [5, 9])
 def test_contexts_are_fitted_to_the_data(level):
     """Each number tells only the one that comes two later, which no preset for text looks at."""

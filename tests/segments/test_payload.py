@@ -124,7 +124,7 @@ FORGERIES = {
         described(tables=Tables(9, 1, 9)), lie={"the counters' table bits": 39}
     ),
     "needs .* bytes of memory": forged(described(selectors=WIDE_BANKS)),
-    "needs 2.* bytes": forged(Plan([SWELLING], [Segment(1000, 0, stages=(2**31 - 1,))])),
+    "cannot make 2017 bytes of 1000": forged(Plan([SWELLING], [Segment(1000, 0, stages=(2017,))])),
     "as short as 3": forged(Plan([recipe(Kind.TEXT, Step("samples", (1, 3, 0)))], [])),
     "the model mix": forged(Plan([Recipe(None, (), Mix())], [])),
     "the model kt": forged(Plan([Recipe(None, (), registry.parse("kt"))], [])),

@@ -56,6 +56,13 @@ def test_a_recurring_item_takes_three_bytes():
     assert len(rewritten([data], Step("recurring", (16, 2)))) == 300 * 17 + 700 * 3 + 3
 
 
+def test_items_past_the_memory_stay_new():
+    step = Step("recurring", (256, 0))
+    known, late = noise(step.transform.memory), noise(256, 1)
+    grown = len(rewritten([known, late + late + known[-256:]], step)) - len(known) * 257 // 256
+    assert grown == 2 * 257 + 3
+
+
 @pytest.mark.parametrize(
     ("forged", "cause"), [(b"\1\0\0", "before it has occurred"), (b"\0abc", "do not fill")]
 )
