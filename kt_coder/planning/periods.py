@@ -4,7 +4,7 @@ from kt_coder.models.mix.description import MAX_ELEMENT, MIN_ROW_ELEMENTS, Grid
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.lanes import Lanes, convert, load, minimum, repeat, total
 from kt_coder.native.memory import Buffer, I32s, U8s, zeros
-from kt_coder.native.scalars import count_ones, divide
+from kt_coder.native.scalars import divide
 from kt_coder.planning.traits import GROUP, difference, outside_runs
 
 _MAX_ROW = 1 << 14
@@ -36,7 +36,7 @@ def find_periods(data: U8s, size: int, unlikeness: I32s, limit: int, places: I32
     element = _element(unlikeness, typical // _SHORT_LAGS)
     # A long row must beat the lags that merely keep to the element.
     in_step = _UNLIKE
-    for lag in range(_SHORT_LAGS // 2, _SHORT_LAGS):
+    for lag in range(_SHORT_LAGS * 3 // 8, _SHORT_LAGS * 3 // 4):
         in_step = min(in_step, unlikeness[lag])
     least = in_step
     enough = _compare(data, places, 0, _FEW_PIECES, divide(_SHORT_LAGS, element) * element)
@@ -62,9 +62,16 @@ def _choose_places(data: U8s, size: int, limit: int, places: I32s) -> None:
     for piece in range(_PIECES):
         place = limit + (piece * 37 & _PIECES - 1) * spacing  # so that any few are spread out
         stop = place + min(spacing, 64 * GROUP)
-        while place + GROUP < stop and count_ones(outside_runs(data + place)) < GROUP // 8:
+        while place + GROUP < stop and _is_padding(data + place):
             place += GROUP
         places[piece] = place
+
+
+@inline
+def _is_padding(data: U8s) -> bool:
+    """Shorter runs may be the flat parts of rows."""
+    is_level = data[0] == data[-_SHORT_LAGS // 2]
+    return is_level and (outside_runs(data) | outside_runs(data + -_SHORT_LAGS // 2)) == 0
 
 
 @inline
@@ -75,7 +82,8 @@ def _element(unlikeness: I32s, typical: int) -> int:
         least = min(least, unlikeness[lag])
     while 16 * least < 15 * typical and 20 * unlikeness[element] > 21 * least:
         element += 1
-    return element
+    is_pair = element == 16 and 2 * unlikeness[8] < least + typical
+    return 8 if is_pair else element
 
 
 @inline

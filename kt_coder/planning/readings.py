@@ -12,7 +12,7 @@ from kt_coder.planning.parts import Part
 from kt_coder.planning.tuning import starting_choice
 
 _RGB = 3
-_MINOR = 0.15  # as a share of the block
+_MINOR, _MAIN = 0.15, 0.5  # shares of the block. A main part is tried even past the budget
 _PIECE = 2048
 # The share by which a short trial wrongs these, since they are slow to learn.
 _SAMPLES_LAG, _ROWS_LAG = 0.1, 0.04
@@ -27,7 +27,7 @@ def ranked_readings(part: Part, budget: Budget, has_sample_sibling: bool) -> lis
     if weight < _MINOR and part.grid.row and len(choices) == 2:
         return choices  # rows seldom lose, and the main part has better use for the time
     size = budget.take(LEAST_TRIAL, trial_size(part.fresh), len(choices), portion=0.4 * weight)
-    if not size and weight < 0.5 and not has_sample_sibling:  # else too much is at stake
+    if not size and weight < _MAIN and not has_sample_sibling:
         return choices
     return _ranked(choices, part, size or LEAST_TRIAL, lag=1.0)
 
@@ -38,9 +38,11 @@ def confirmed(ranked: list[Choice], part: Part, budget: Budget) -> Choice:
         return ranked[0]
     rivals = [each for each in ranked if each.kind is Kind.SAMPLES]
     rivals.append(next(each for each in ranked if each.kind is not Kind.SAMPLES))
-    portion, wanted = 0.4 * part.size / len(part.block), 3 * trial_size(part.fresh)
-    size = budget.take(2 * LEAST_TRIAL, wanted, len(rivals), portion)
-    return _ranked(rivals, part, size, lag=0.3)[0] if size else ranked[0]
+    weight, wanted = part.size / len(part.block), 3 * trial_size(part.fresh)
+    size = budget.take(2 * LEAST_TRIAL, wanted, len(rivals), portion=0.4 * weight)
+    if not size and weight < _MAIN:
+        return ranked[0]
+    return _ranked(rivals, part, size or 4 * LEAST_TRIAL, lag=0.3)[0]
 
 
 def _readings(part: Part) -> Iterator[tuple[Kind, Grid]]:

@@ -1,7 +1,13 @@
 """Where a part's description starts: a preset, and what has been found to do better than it."""
 
 from kt_coder.models.mix.description import Grid, Plain, Rates
-from kt_coder.models.mix.presets import BY_CLASSES, Kind, last, preset
+from kt_coder.models.mix.presets import (
+    BY_CLASSES,
+    PLACE_IN_ELEMENT,
+    Kind,
+    last,
+    preset,
+)
 from kt_coder.planning import traits as t
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.parts import Part
@@ -13,6 +19,7 @@ TEXTS = Kind.TEXT, Kind.PROSE, Kind.DNA, Kind.WIDE_TEXT
 _SHORTER_MATCHES = {(8,): (6,), (24, 6): (12, 4), (32, 12, 5): (24, 8, 4)}
 _GATE_BY_NIBBLES = 0x1E1F0
 _SHORT_REPEAT = 2048
+_SHORT_ROW = 256
 _LONG = 256 << 10  # enough to fill the wider tables
 
 
@@ -28,7 +35,13 @@ def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
     if level > 3:  # among 256 values, a wary gate would seldom meet a pair of bytes often enough
         choice = choice.but(gate_mask=_GATE_BY_NIBBLES if part.fresh >= _LONG else 0)
     if 2 * part.repeated < part.active:
-        choice = choice.but(match_orders=_SHORTER_MATCHES[orders])
+        is_wide = grid.element >= 8 and len(orders) == 2  # then single values recur
+        choice = choice.but(match_orders=(8, 3) if is_wide else _SHORTER_MATCHES[orders])
+    if kind is Kind.RECORDS and grid.element == 8 and grid.row < _SHORT_ROW and level > 3:
+        # Its first two bytes tell a value that has come before.
+        usual = choice.description.contexts
+        contexts = tuple(dict.fromkeys(((last(2), PLACE_IN_ELEMENT), *usual)))[: len(usual)]
+        choice = choice.but(contexts=contexts, tables=preset(Kind.BINARY, level).tables)
     if part.has_many_repeats and part.repeated < _SHORT_REPEAT * part.long_repeats:
         choice = choice.but(plain=Plain.NEVER)  # plain chunks would hide the start of each
     if recalls_noise(part):
