@@ -22,9 +22,9 @@ def write_payload(
     recipes, placed, codes, meters, done = [], dict(copies), [], [], 0
     for recipe, strand in zip(plan.recipes, strands, strict=True):
         joined, staged = transformed(data, recipe, strand)
-        if _memory_for(recipe, staged) > writer.memory(len(data)):  # a reader would refuse it
+        if _memory_for(recipe, staged) > (most := writer.memory(len(data))):  # readers refuse it
             joined, staged = transformed(data, recipe := recipe._replace(steps=()), strand)
-        assert _memory_for(recipe, staged) <= writer.memory(len(data)), "the tables are too large"
+            assert _memory_for(recipe, staged) <= most, "the tables are too large"
         meter = Meter(staged, watch, done, by_segment=measure)
         coded = recipe.model.encode(joined, len(joined), measure=measure, watch=meter.watcher)
         if len(coded.payload) >= len(joined):

@@ -102,13 +102,15 @@ def weight_bytes(description: Description) -> int:
 
 
 def _bank_size(selector: Selector, rows: int) -> int:
-    bank = _new_bank(selector, 0)
-    return (bank.mask + 1) * bank.branches * (rows + 1) * ROW
+    return ((selector.bits.mask >> selector.shift) + 1) * _branches(selector) * (rows + 1) * ROW
+
+
+def _branches(selector: Selector) -> int:
+    return BRANCHES if selector.by_branch else 2
 
 
 def _new_bank(selector: Selector, start: int) -> Bank:
-    (feature, mask), shift = selector.bits, selector.shift
-    branches = BRANCHES if selector.by_branch else 2
+    (feature, mask), shift, branches = selector.bits, selector.shift, _branches(selector)
     return Bank(feature=feature, shift=shift, mask=mask >> shift, branches=branches, start=start)
 
 
