@@ -9,12 +9,18 @@ from kt_coder.planning.division import divide
 from kt_coder.planning.keys import recurring_step
 from kt_coder.planning.recipes import choose_recipes
 from kt_coder.planning.repeats import find_repeats
+from kt_coder.planning.short_blocks import plan_short_block
+from kt_coder.planning.traits import count_traits
 from kt_coder.segments.plan import Plan
 
+_SHORT_PERIOD = 256  # a block that only repeats so few bytes is as good as short
 
-def plan_long_block(data: Buffer, counts: Buffer, level: int, pause: Callable[[], object]) -> Plan:
+
+def plan_long_block(data: Buffer, level: int, pause: Callable[[], object]) -> Plan:
     repeats = find_repeats(data)
-    parts = divide(data, counts, repeats)
+    if repeats.found and repeats.each[0].size > len(data) - _SHORT_PERIOD:
+        return plan_short_block(data, level)
+    parts = divide(data, count_traits(data), repeats)
     for part in parts:
         if part.kind is Kind.NOISE and part.echoed + part.repeated:
             part.keys = recurring_step(part, repeats)

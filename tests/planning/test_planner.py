@@ -160,6 +160,11 @@ def test_contexts_are_fitted_to_the_data(level):
     assert size_of(data, level) < 0.95 * len(payload_of(data, whole(data, with_usual), level))
 
 
+def test_a_short_period_pays_for_no_description():
+    data = bytes(range(97, 123)) * 4000
+    assert plan_block(data, 5).recipes[0].model.description == preset(Kind.SHORT_TEXT, 5)
+
+
 def test_planning_can_be_stopped():
     def stop():
         raise KeyboardInterrupt
