@@ -22,11 +22,15 @@ class Meter:
     ) -> None:
         self._strand, self._watch, self._done, self._by_segment = strand, watch, done, by_segment
         self.size = sum(segment.size for _, segment in strand)
-        self.watcher = self if watch or by_segment else None
         self._ends = list(itertools.accumulate(segment.size_in_strand for _, segment in strand))
         # For each segment: how much of it is done at each stop, and its bits since the last.
         self.stops: list[list[tuple[int, int]]] = [[] for _ in strand]
         self._current = self._bits = self._slice = 0
+
+    @property
+    def watcher(self) -> Watcher | None:
+        """Not kept in a field: that cycle would hold on to the job, and so to its result."""
+        return self if self._watch or self._by_segment else None
 
     def __call__(self, channel: Channel, done: int) -> None:
         if self._watch:

@@ -2,6 +2,7 @@
 
 import array
 import binascii
+import gc
 import io
 import itertools
 import tracemalloc
@@ -235,3 +236,18 @@ def test_every_default_block_decodes_under_the_default_limit(name):
 def test_bad_options_are_refused_at_once(options, error):
     with pytest.raises(error):
         kt_coder.compress(b"", **options)
+
+
+@pytest.mark.parametrize("model", ["mix", "kt"])
+def test_a_decoded_block_is_freed_without_the_collector(model):
+    """The collector runs too seldom to keep a long stream's memory flat."""
+    blob = kt_coder.compress(TEXT * 200, model=model)
+    kt_coder.decompress(blob)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        kt_coder.decompress(blob)
+        assert tracemalloc.get_traced_memory()[0] < len(TEXT) * 100
+    finally:
+        tracemalloc.stop()
+        gc.enable()
