@@ -34,7 +34,7 @@ class Coded(NamedTuple):
     payload: bytes
     coded_bits: int  # before padding to whole bytes
     log_loss_bits: float | None  # only when asked to measure
-    curve: Curve = ()  # from a model that measures out of order, where a watcher would be misled
+    curve: Curve = ()  # from a model that a watcher cannot follow: it has no coder, or several
 
 
 class Guarantee(NamedTuple):

@@ -26,7 +26,8 @@ class Stored(Model):
     alphabet = BYTES
 
     def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
-        return Coded(self, bytes(data), 8 * count, 8.0 * count if measure else None)
+        bits = 8 * count
+        return Coded(self, bytes(data), bits, float(bits) if measure else None, ((count, bits),))
 
     def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
         data = payload if type(payload) is bytes else bytes(as_bytes(payload))

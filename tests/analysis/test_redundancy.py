@@ -226,6 +226,12 @@ def test_the_trace_of_a_stored_block_is_flat():
     assert all(bits == 8 * done for done, bits in found.trace[:-1])
 
 
+def test_the_trace_of_the_stored_model_is_flat_too():
+    models = {"stored": registry.parse("stored")}
+    [found] = report_on(prose(8000), models=models, trace=True).measurements
+    assert len(found.trace) > 50 and all(bits == 8 * done for done, bits in found.trace)
+
+
 def test_the_trace_follows_the_file_when_strands_do_not():
     models, text, sound = {"mix": registry.parse("mix")}, prose(100_000), BLOCK_KINDS["sound"].make
     [found] = report_on(text + sound(300_000) + text, models=models, trace=True).measurements

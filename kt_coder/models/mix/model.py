@@ -70,9 +70,7 @@ class Mix(Model):
         plan = plan_block(data, self.level, lambda: Channel(ENCODE, watch=watch))
         best = write_payload(self, data, plan, self.level, measure, watch)
         if len(best.payload) >= count:
-            best = (
-                Stored().encode(data, count, measure=measure)._replace(curve=((count, 8 * count),))
-            )
+            best = Stored().encode(data, count, measure=measure)
         limit = best.coded_bits + _ROUNDING_BITS
         for order, length in enumerate(kt_lengths(data, limit)):
             if length <= limit:
