@@ -84,7 +84,6 @@ class _Cutter:
 
 
 def _unit(recipe: Recipe) -> int:
-    if not isinstance(recipe.model, Described):
-        return 1
+    assert isinstance(recipe.model, Described)  # the planner chooses no other
     element, row, _ = recipe.model.description.grid
     return row if 0 < row <= _SHORT_ROW and recipe.kind is Kind.RECORDS else element

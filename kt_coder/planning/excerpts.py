@@ -2,6 +2,7 @@
 
 import math
 
+from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.description import Grid
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.choice import Choice
@@ -52,4 +53,4 @@ class Excerpt:
         tables = choice.description.tables
         most = (_BYTES_PER_LOOKUP * len(rewritten) * len(choice.description.contexts)).bit_length()
         lean = self.adapted(choice).but(tables=tables._replace(counter_bits=max(most, 8)))
-        return lean.recipe().model.encode(rewritten, len(rewritten)).coded_bits
+        return Described(lean.description).encode(rewritten, len(rewritten)).coded_bits

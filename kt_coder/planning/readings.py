@@ -13,7 +13,6 @@ from kt_coder.planning.tuning import starting_choice
 
 _RGB = 3
 _MINOR, _MAIN = 0.15, 0.5  # shares of the block. A main part is tried even past the budget
-_PIECE = 2048
 # The share by which a short trial wrongs these, since they are slow to learn.
 _SAMPLES_LAG, _ROWS_LAG = 0.1, 0.04
 # The transform hides repeats. It takes this many fresh samples' bytes to make up for:
@@ -60,7 +59,7 @@ def _readings(part: Part) -> Iterator[tuple[Kind, Grid]]:
 
 
 def _ranked(choices: list[Choice], part: Part, size: int, lag: float) -> list[Choice]:
-    excerpt = Excerpt(part, size, part.grid, _PIECE)
+    excerpt = Excerpt(part, size, part.grid)
     lags = {Kind.SAMPLES: _SAMPLES_LAG, Kind.RECORDS: _ROWS_LAG if part.grid.row else 0}
 
     def bits_once_learnt(choice: Choice) -> float:

@@ -20,7 +20,7 @@ class Meter:
         done: int = 0,
         by_segment: bool = False,
     ) -> None:
-        self._strand, self._watch, self._done, self._by_segment = strand, watch, done, by_segment
+        self.strand, self._watch, self._done, self._by_segment = strand, watch, done, by_segment
         self.size = sum(segment.size for _, segment in strand)
         self._ends = list(itertools.accumulate(segment.size_in_strand for _, segment in strand))
         # For each segment: how much of it is done at each stop, and its bits since the last.
@@ -47,14 +47,10 @@ class Meter:
             channel.slice_symbols = min(self._slice, self._ends[self._current] - done)
 
     def mark_as_stored(self) -> None:
-        self.stops = [[(each.size, 8 * each.size_in_strand)] for _, each in self._strand]
-
-    def costs(self) -> dict[int, list[tuple[int, int]]]:
-        """`stops`, by each segment's offset."""
-        return {offset: stops for (offset, _), stops in zip(self._strand, self.stops, strict=True)}
+        self.stops = [[(each.size, 8 * each.size_in_strand)] for _, each in self.strand]
 
     def _note(self, done: int, bits: int) -> None:
-        segment = self._strand[self._current][1]
+        segment = self.strand[self._current][1]
         left = (self._ends[self._current] - done) * segment.size // segment.size_in_strand
         self.stops[self._current].append((segment.size - left, bits - self._bits))
         self._bits = bits
@@ -63,7 +59,8 @@ class Meter:
 def curve_of(meters: list[Meter], size: int) -> Curve:
     """The strands' bits, in the order of the block. Copies cost nothing here."""
     points, total = [(0, 0)], 0
-    for offset, stops in sorted(item for meter in meters for item in meter.costs().items()):
+    pairs = (pair for meter in meters for pair in zip(meter.strand, meter.stops, strict=True))
+    for (offset, _), stops in sorted(pairs):
         points.append((offset, total))
         for done, bits in stops:
             points.append((offset + done, total := total + bits))

@@ -87,12 +87,12 @@ def _memory_for(recipe: Recipe, strand: Strand) -> int:
 
 def read_payload(plan: Plan, codes: list[Buffer], size: int, watch: Watcher | None) -> bytes:
     *strands, copies = plan.strands()
+    if len(plan.segments) == 1 and not plan.recipes[0].steps:  # the strand is the block
+        return plan.recipes[0].model.decode(codes[0], size, watch=watch)
     output, done = Output(bytes(size)), 0
     for recipe, strand, code in zip(plan.recipes, strands, codes, strict=True):
         meter = Meter(strand, watch, done)
         joined = recipe.model.decode(code, size_of(strand), watch=meter.watcher)
-        if len(plan.segments) == 1 and not recipe.steps:
-            return joined
         restore(output.getbuffer(), recipe, strand, joined)
         del joined
         done += meter.size

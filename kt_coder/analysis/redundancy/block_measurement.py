@@ -13,7 +13,7 @@ from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.coder.channel import Channel
 from kt_coder.errors import CorruptError
 from kt_coder.jobs.queue import Job, Tick
-from kt_coder.models.base import BITS, Coded, Guarantee, Model
+from kt_coder.models.base import BITS, Coded, Curve, Guarantee, Model
 
 # NML always meets its bound exactly, and KT does on constant input, so rounding must not decide.
 TOLERANCE_BITS = 1e-6
@@ -21,8 +21,6 @@ _RELATIVE_TOLERANCE = 2.0**-50  # four roundings of a double; it matters from 10
 
 _TRACE_POINTS = 128
 _SHORTEST_SLICE = 16  # symbols; a multiple of 8, so that slices of bits end on bytes
-
-type Trace = tuple[tuple[int, int], ...]  # (symbols so far, coded bits so far)
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Measurement:
     within_bound: bool | None = None  # in every block
     blocks: int = 1  # with more than one, each started afresh and the figures are sums
     verified: bool | None = None  # whether decoding restored the sequence, if that was tried
-    trace: Trace = field(default=(), repr=False)
+    trace: Curve = field(default=(), repr=False)
 
     def held_to(self, guarantee: Guarantee | None) -> Self:
         """The same code, judged by `guarantee`."""
@@ -154,7 +152,7 @@ class _Watcher:
         else:
             self._points.append((done, channel.coded_bits))
 
-    def trace(self, coded: Coded) -> Trace:
+    def trace(self, coded: Coded) -> Curve:
         if not self._tracing or not self._count:
             return ()
         done, bits = np.array([(0, 0), *(coded.curve or self._points)]).T
