@@ -6,7 +6,7 @@ import numpy as np
 
 from kt_coder.errors import OptionError
 from kt_coder.theory.exponential_weights import ExponentialWeights
-from kt_coder.theory.machines import Machine
+from kt_coder.theory.machines import Machine, is_binary
 from kt_coder.theory.stubborn_rule import SIZE_COST, machine_size
 
 
@@ -31,8 +31,13 @@ class EpsilonBayes(ExponentialWeights):
 
     def posterior(self) -> list[float]:
         """Each machine's share of the mixture."""
-        log_weights = self._log_weights()
+        log_weights = self._log_weights
         return np.exp(log_weights - np.logaddexp.reduce(log_weights)).tolist()
+
+    def predict(self) -> float:
+        if not is_binary(p_one := super().predict()):
+            raise ValueError(f"epsilon-Bayes mixes machines on bits, not on {len(p_one)} symbols")
+        return p_one
 
     def guess(self, lean: int = 0) -> int:
         """0 if the mixture's P(0) is above (1 + lean * epsilon) / 2, else 1."""

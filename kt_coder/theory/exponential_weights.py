@@ -4,6 +4,7 @@ An expert's weight is its prior times exp(-eta * its loss so far). Under log los
 that is the Bayes mixture.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,10 +37,14 @@ def as_bit(symbol: Any) -> int:
 
 
 class ExponentialWeights(CopiedWhole):
-    """Predicts bits nearly as well as the best of `experts`, on every sequence.
+    """Predicts nearly as well as the best of `experts`, on every sequence.
 
-    An expert is a fixed P(1), or any object with `predict()` and `update()`. `priors` are weights,
-    equal by default. `eta` defaults to 1, or to 2 under square loss.
+    An expert is a fixed P(1) or row of weights, or any object with `predict()` and `update()`.
+    More than two symbols need log loss. `priors` are weights, equal by default. `eta` defaults to
+    1, or to 2 under square loss.
+
+    With `switching`, it also competes with every way of changing experts now and then: after step
+    t, a share 1/(t + 1) of each weight moves evenly to the others.
     """
 
     def __init__(
@@ -48,6 +53,8 @@ class ExponentialWeights(CopiedWhole):
         loss: str = "log",
         priors: Sequence[float] | None = None,
         eta: float | None = None,
+        *,
+        switching: bool = False,
     ) -> None:
         self.experts = list(experts)
         self._loss = loss_named(loss)
@@ -57,53 +64,84 @@ class ExponentialWeights(CopiedWhole):
         are_weights = np.all((weights > 0) & np.isfinite(weights))
         if not (self.experts and weights.shape == (len(self.experts),) and are_weights):
             raise OptionError("give at least one expert, and a prior above 0 for each")
-        self._log_priors = np.log(weights / weights.sum())
+        self.switching = switching and len(self.experts) > 1
+        # An expert's weight sums those of all the paths that end in it.
+        self._log_weights = self._log_heaviest = np.log(weights / weights.sum())
+        self._steps = 0
         self.expert_losses = np.zeros(len(self.experts))
         self.total_loss = 0.0
 
-    def predict(self) -> float:
+    def predict(self) -> Any:
+        """P(1) on two symbols, and otherwise a probability for each."""
         return self._combined(self._advice())
 
-    def update(self, bit: int) -> None:
-        bit, advice = as_bit(bit), self._advice()
-        expert_losses = self.expert_losses + self._loss.of(advice, bit)
-        if np.isinf(expert_losses).all():
-            raise ValueError(f"every expert has ruled out the sequence, at the bit {bit}")
-        self.total_loss += float(self._step_loss(advice, bit))
-        self.expert_losses = expert_losses
+    def update(self, symbol: int) -> None:
+        advice = self._advice()
+        losses = self._losses(advice, symbol)
+        weights, heaviest = self._log_weights, self._log_heaviest
+        if self.switching and self._steps:
+            heaviest = _shared(heaviest, self._steps, np.maximum)
+        if np.isinf(weights - losses).all():
+            raise ValueError(f"every expert has ruled out the sequence, at the symbol {symbol}")
+        if self._loss.name == "log":
+            # In logarithms, since a prediction within 1e-16 of certainty rounds to it.
+            step_loss = np.logaddexp.reduce(weights) - np.logaddexp.reduce(weights - losses)
+        else:
+            step_loss = self._loss.of(self._combined(advice), int(symbol))
+        self.total_loss += float(step_loss)
+        self.expert_losses = self.expert_losses + losses
+        self._steps += 1
+        self._log_heaviest, weights = heaviest - self._eta * losses, weights - self._eta * losses
+        weights -= weights.max()
+        self._log_weights = (
+            _shared(weights, self._steps, np.logaddexp) if self.switching else weights
+        )
         for expert in self.experts:
             if hasattr(expert, "predict"):
-                expert.update(bit)
+                expert.update(int(symbol))
 
     def loss_bound(self) -> float:
         """What `total_loss` is proven not to exceed (eq. 15).
 
         With equal priors, under log or square loss, it is the best expert's loss plus ln(N)/eta.
+        With switching, it is the least that any path of experts proves.
         """
-        return -self._scale * float(self._log_weights().max())
+        return -self._scale * float(self._log_heaviest.max())
 
-    def _log_weights(self) -> Reals:
-        return self._log_priors - self._eta * self.expert_losses
+    def _losses(self, advice: Reals, symbol: int) -> Reals:
+        if advice.shape[1] == 2:
+            return self._loss.of(advice[:, 1], as_bit(symbol))
+        if symbol not in range(advice.shape[1]):
+            raise ValueError(f"symbols are from 0 to {advice.shape[1] - 1}, not {symbol!r}")
+        return self._loss.of(advice[:, int(symbol)], 1)
 
-    def _step_loss(self, advice: Reals, bit: int) -> Reals:
-        if self._loss.name != "log":
-            return self._loss.of(self._combined(advice), bit)
-        # In logarithms, since a prediction within 1e-16 of certainty rounds to it.
-        before = self._log_weights() - self._log_weights().max()
-        after = before - self._loss.of(advice, bit)
-        return np.logaddexp.reduce(before) - np.logaddexp.reduce(after)
-
-    def _combined(self, advice: Reals) -> float:
-        return float(combine(self._loss, self._eta, self._log_weights(), advice))
+    def _combined(self, advice: Reals) -> Any:
+        if advice.shape[1] == 2:
+            return float(combine(self._loss, self._eta, self._log_weights, advice[:, 1]))
+        return combine(self._loss, self._eta, self._log_weights, advice.T)
 
     def _advice(self) -> Reals:
-        advice = np.empty(len(self.experts))
+        """A row for each expert."""
+        rows = []
         for number, expert in enumerate(self.experts):
             prediction = expert.predict() if hasattr(expert, "predict") else expert
             try:
-                _, advice[number] = probabilities(prediction)
+                rows.append(probabilities(prediction))
             except ValueError:
                 raise ValueError(
-                    f"expert {number} must give one P(1), from 0 to 1, or a weight for each bit"
+                    f"expert {number} must give one P(1), from 0 to 1, or a weight for each symbol"
                 ) from None
-        return advice
+            if len(rows[-1]) != len(rows[0]):
+                sizes = f"{len(rows[-1])} symbols, but expert 0 has {len(rows[0])}"
+                raise ValueError(f"expert {number} has {sizes}")
+        if len(rows[0]) != 2 and self._loss.name != "log":
+            raise ValueError(f"{self._loss.name} loss is for bits, not for {len(rows[0])} symbols")
+        return np.array(rows)
+
+
+def _shared(log_weights: Reals, step: int, join: np.ufunc) -> Reals:
+    """After `step`. `join` combines what stays with an expert and what each other passes on."""
+    padded = np.concatenate([[-np.inf], log_weights, [-np.inf]])
+    others = join(join.accumulate(padded)[:-2], join.accumulate(padded[::-1])[::-1][2:])
+    passed = others - math.log((step + 1) * (len(log_weights) - 1))
+    return join(log_weights + math.log(step / (step + 1)), passed)
