@@ -13,15 +13,25 @@ from ..options import Decorator
 force_option = click.option("-f", "--force", is_flag=True, help="Overwrite an existing file.")
 
 
-def symbols_option(default: str | None) -> Decorator:
-    """Passes `symbols`."""
-    return click.option(
+def reading_options(command: Any) -> Any:
+    """Passes `symbols`, `column` and `alphabet`."""
+    symbols = click.option(
         "--symbols",
-        type=click.Choice(["bits", "bytes", "digits"]),
-        default=default,
-        show_default=True,
-        help="Read a file as its bits, as its bytes, or as typed 0s and 1s.",
+        type=click.Choice(["bits", "bytes", "digits", "letters", "values"]),
+        help="Read a file as its bits or bytes, as typed 0s and 1s, as its characters (or FASTA), "
+        "or as its cells or words (or a .npy array).",
     )
+    column = click.option(
+        "--column",
+        metavar="NAME|N",
+        help="Read one column of a table, counted from 1; or `all` for every cell.",
+    )
+    alphabet = click.option(
+        "--alphabet",
+        metavar="SYMBOLS",
+        help="Such as ACGT, low,high or 1..6. Default: the symbols that occur.",
+    )
+    return symbols(column(alphabet(command)))
 
 
 def plot_option(subject: str) -> Decorator:

@@ -11,6 +11,7 @@ lazy from kt_coder.analysis.redundancy import findings
 lazy from kt_coder.analysis.redundancy.html_report import html_report
 lazy from kt_coder.analysis.redundancy.plots import overview_figure
 lazy from kt_coder.analysis.redundancy.survey import Survey, survey
+lazy from kt_coder.analysis.symbols.reading import Reader
 lazy from kt_coder.models import registry
 
 from ..options import format_option, quiet_option, size
@@ -18,11 +19,11 @@ from ..scheduler import scheduler_option, threads_option, workers
 from ..terminal.output import print_csv, print_json, print_paragraph, print_table
 from ..terminal.progress import ProgressBar
 from ..terminal.reporting import complain, describe, printable
-from .options import check_folder, force_option, plot_option, symbols_option
+from .options import check_folder, force_option, plot_option, reading_options
 from .reports import check_reports, open_report, write_plot
 lazy from .survey_inputs import find_files, total_size
 
-DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
+DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "tree", "mix")
 
 
 @click.command(short_help="Hold models' code lengths against proven bounds.")
@@ -34,13 +35,12 @@ DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
     "--model",
     "model_names",
     multiple=True,
-    default=DEFAULT_MODELS,
     metavar="MODEL",
     help=f"Repeat it for several. Default: {', '.join(DEFAULT_MODELS)}.",
 )
-@symbols_option("bytes")
+@reading_options
 @format_option("json", "csv")
-@plot_option("regret against its bound, and bits per symbol along each file,")
+@plot_option("regret against its bound and against length, and bits per symbol along each file,")
 @click.option(
     "--html",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
@@ -63,7 +63,9 @@ DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "mix")
 def redundancy(
     paths: Sequence[str],
     model_names: Sequence[str],
-    symbols: str,
+    symbols: str | None,
+    column: str | None,
+    alphabet: str | None,
     output_format: str,
     plot: Path | None,
     html: Path | None,
@@ -83,9 +85,11 @@ def redundancy(
     Examples:
       ktc redundancy notes.txt
       ktc redundancy calgary -m ctw -m markov:order=2 --html report.html
+      ktc redundancy genome.fasta --symbols letters -m tree:depth=10
       ktc redundancy flips.txt --symbols digits -m kt -m nml --format json
     """
-    models = {name: registry.parse(name) for name in model_names}
+    models = {name: registry.parse(name) for name in model_names or DEFAULT_MODELS}
+    reader = Reader.of(symbols, column, alphabet)
     if html:
         require("matplotlib", "plot")
     files = find_files(paths)
@@ -97,7 +101,8 @@ def redundancy(
         found = survey(
             files,
             models,
-            symbols,
+            reader,
+            optional=() if model_names else DEFAULT_MODELS,
             verify=verify,
             trace=bool(plot or html),
             memlimit=memlimit,
@@ -121,8 +126,8 @@ def redundancy(
 
 
 def _print(found: Survey, output_format: str) -> None:
-    rows = [row for report in found.reports for row in findings.records(report, found.unit)]
-    totals = findings.records(found.total(), found.unit) if found.reports else []
+    rows = [row for report in found.reports for row in findings.records(report)]
+    totals = findings.records(found.total()) if found.reports else []
     if output_format == "json":
         print_json({"rows": rows, "totals": totals})
     elif output_format == "csv":
@@ -134,8 +139,11 @@ def _print(found: Survey, output_format: str) -> None:
 def _print_tables(found: Survey) -> None:
     total = found.total()
     for report in found.reports + [total] * (len(found.reports) > 1):
-        click.secho(f"== {printable(findings.title(report, found.unit))}", bold=True)
-        for table in findings.tables(report, found.unit):
+        click.secho(f"== {printable(findings.title(report))}", bold=True)
+        if read := findings.reading(report):
+            print_paragraph(read)
+            click.echo()
+        for table in findings.tables(report):
             print_table(*table)
             click.echo()
         if note := findings.block_note(report, found.memlimit):

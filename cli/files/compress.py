@@ -7,7 +7,7 @@ import click
 
 from kt_coder.container.settings import choose_block_size, choose_model
 from kt_coder.container.writer import StreamWriter
-from kt_coder.jobs.limits import memory_needed
+from kt_coder.jobs.limits import memory_to_write
 from kt_coder.jobs.queue import Progress
 
 from .. import options
@@ -58,7 +58,7 @@ def compress_files(request: Request) -> None:
         size = known_size(source)
         if not size or size > block_size:  # files under /proc have content, but a size of 0
             return None
-        return OnlyBlock(size, memory_needed(model, size, size))
+        return OnlyBlock(size, memory_to_write(model, size))
 
     with workers(request.threads, request.scheduler) as (threads, executor):
         Batch(request, convert, only_block, compressing=True).run(threads)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
 from kt_coder.errors import CorruptError, UnsupportedError
-from kt_coder.jobs.limits import memory_needed, require_memory
+from kt_coder.jobs.limits import memory_needed, memory_to_write, require_memory
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
 from kt_coder.native.memory import Buffer
@@ -17,7 +17,7 @@ lazy from kt_coder.segments.contents import Entry
 
 def encoding_job(model: Model, data: Buffer, last: bool) -> Job:
     size = len(data)
-    return Job(encode_block, (model, data, last), size, memory_needed(model, size, size))
+    return Job(encode_block, (model, data, last), size, memory_to_write(model, size))
 
 
 def decoding_job(block: Block, payload: Buffer) -> Job:

@@ -5,7 +5,7 @@ import operator
 
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.errors import OptionError
-from kt_coder.jobs.limits import checked_limit, memory_needed, require_memory
+from kt_coder.jobs.limits import checked_limit, memory_to_write, require_memory
 from kt_coder.models import registry
 from kt_coder.models.base import Model
 
@@ -30,6 +30,8 @@ def choose_model(level: int | None, model: str | Model | None) -> Model:
     if not registry.is_built_in(model):
         raise OptionError(f"files hold built-in models only; code with {model!r} through Encoder")
     model.require_untrained()
+    if model.is_declared:
+        raise OptionError(f"files name the bytes that occur, so give {model} no alphabet")
     return _parse(str(model))
 
 
@@ -40,7 +42,7 @@ def choose_block_size(model: Model, block_size: int | None, memlimit: int | None
         raise OptionError(f"the block size is from 1 KiB to 1 GiB, not {size!r} bytes")
     size = int(size)
     limit = checked_limit(memlimit, "memlimit")
-    require_memory(memory_needed(model, size, size), limit, f"a block of {size} bytes")
+    require_memory(memory_to_write(model, size), limit, f"a block of {size} bytes")
     return size
 
 

@@ -16,6 +16,12 @@ def memory_needed(model: Model, size: int, payload_size: int) -> int:
     return model.memory(size) + size + 2 * payload_size
 
 
+@functools.lru_cache
+def memory_to_write(model: Model, size: int) -> int:
+    """No less than reading the block can need."""
+    return model.memory_to_write(size) + 3 * size
+
+
 def checked_limit(limit: float | None, name: str) -> int:
     """A user's limit in bytes. None is no limit."""
     if limit is None:

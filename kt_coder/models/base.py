@@ -40,9 +40,11 @@ class Coded(NamedTuple):
 class Guarantee(NamedTuple):
     """On one sequence, log loss is proven to be at most `best_in_class_bits + bound_bits`."""
 
-    best_in_class_bits: float
+    best_in_class_bits: float  # the rival's log loss
     bound_bits: float
     bound: str  # its name and source
+    rival: str = "the best of the model's class in hindsight"
+    is_bound: bool = True  # and not a consistency check, which rests on the very run it judges
 
 
 class Output(io.BytesIO):
@@ -56,8 +58,9 @@ class Model(CopiedWhole, ABC):
     """A model and its options. Copies and pickles keep what `update` has taught it.
 
     `data` is always bytes. A binary model reads them high bit first, and `count`, the number of
-    symbols, may stop inside the last byte. Kernels check nothing, so the public methods check
-    their arguments, and a subclass overrides the private ones.
+    symbols, may stop inside the last byte. Above 256 symbols, each takes two bytes, the high one
+    first. Kernels check nothing, so the public methods check their arguments, and a subclass
+    overrides the private ones.
     """
 
     name: ClassVar[str]
@@ -67,6 +70,7 @@ class Model(CopiedWhole, ABC):
     max_size: ClassVar[int] = 1 << 30  # of one sequence, in bytes; tables hold 32-bit positions
     is_measured_in_blocks = False  # by `redundancy`, as files code it, and not as one sequence
     is_trained = False
+    is_declared = False  # whether it was given its alphabet, which a file could not state
 
     def __init__(self, *values: int | str) -> None:
         """`values` follow `options`."""
@@ -95,6 +99,10 @@ class Model(CopiedWhole, ABC):
     def memory(self, size: int) -> int:
         """The most bytes of tables that coding `size` bytes of data needs."""
 
+    def memory_to_write(self, size: int) -> int:
+        """The same, for any model that it may write a block with."""
+        return self.memory(size)
+
     @abstractmethod
     def predictor(self) -> Predictor:
         """A fresh step-by-step form of this model."""
@@ -107,8 +115,17 @@ class Model(CopiedWhole, ABC):
         """The model that reads this one's payloads of that version of the format."""
         return self
 
+    def over(self, alphabet: int) -> Model:
+        """Its form for the symbols 0 to `alphabet` - 1; or itself, if it has no other."""
+        return self
+
+    @property
+    def symbol_bits(self) -> int:
+        """That each symbol takes in `data`."""
+        return 1 if self.alphabet == BITS else 8
+
     def symbols_in(self, size: int) -> int:
-        return 8 * size if self.alphabet == BITS else size
+        return 8 * size // self.symbol_bits
 
     def encode(
         self, data: Buffer, count: int, *, measure: bool = False, watch: Watcher | None = None
@@ -135,7 +152,7 @@ class Model(CopiedWhole, ABC):
         return self._measure(self._checked(data, count), int(count), watch)
 
     def predict(self) -> Any:
-        """P(1) for a binary model, else an array of 256 probabilities."""
+        """P(1) for a binary model, else an array with one probability for each symbol."""
         return self._online.predict()
 
     def update(self, symbol: int) -> None:
@@ -160,7 +177,7 @@ class Model(CopiedWhole, ABC):
     def _size_of(self, count: int) -> int:
         """The bytes that hold `count` symbols, if this model can code as many."""
         self.require_untrained()
-        size = -(-operator.index(count) // self.symbols_in(1))
+        size = -(-operator.index(count) * self.symbol_bits // 8)
         if count < 0:
             raise ValueError(f"count is {count}, not 0 or more")
         if size > self.max_size:

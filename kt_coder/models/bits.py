@@ -95,7 +95,8 @@ class CoinModel(Model):
 
     def _guarantee(self, data: Buffer, count: int) -> Guarantee:
         ones = ones_in(data, count)
-        return Guarantee(best_bits([ones, count - ones]), self.worst_regret_bits(count), self.bound)
+        best, rival = best_bits([ones, count - ones]), "the best coin in hindsight"
+        return Guarantee(best, self.worst_regret_bits(count), self.bound, rival)
 
     def memory(self, size: int) -> int:
         return 0

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from kt_coder.models.base import BYTES
 from kt_coder.models.context_counts import (
     LIST_BYTES,
+    LOW_BYTE,
     ContextCounts,
     count_of,
     find_slot,
     has_row,
+    is_wide,
     learn,
     list_of,
     look_ahead,
@@ -49,10 +51,12 @@ class Census(NamedTuple):
         return float(kt_worst_regret_bits([*self.contexts], alphabet) @ [*self.contexts.values()])
 
 
-def take_census(data: Buffer, length: int, order: int, stride: int = 1) -> Census:
-    """Count `length` symbols, one a byte, in `counts_memory(order, length)` bytes of tables."""
-    table = new_counts(order, stride, length)
-    for start in range(0, length, _SLICE_BYTES):
+def take_census(
+    data: Buffer, length: int, order: int, stride: int = 1, alphabet: int = BYTES, first: int = 0
+) -> Census:
+    """Count bytes `first` to `length`, in tables of `counts_memory`."""
+    table = new_counts(order, stride, length, alphabet)
+    for start in range(first, length, _SLICE_BYTES):
         count_bytes(table, data, start, min(start + _SLICE_BYTES, length))
     return census_of(table, length)
 
@@ -109,7 +113,11 @@ def _tally(table: ContextCounts, contexts: _Tally, pairs: _Tally) -> None:
         slot = table.slots[number]
         if visits(slot) == 0:
             continue
-        _note(contexts, visits(slot))
+        is_low_byte = is_wide(table) and slot.context & LOW_BYTE != 0
+        if not is_low_byte:
+            _note(contexts, visits(slot))
+        if is_wide(table) and not is_low_byte:
+            continue
         if has_row(table, slot):
             row = row_of(table, slot)
             for byte in range(BYTES):

@@ -2,10 +2,11 @@
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import MODES, RangeCoder
-from kt_coder.models.base import Predictor
+from kt_coder.models.base import BITS, Model, Predictor
 from kt_coder.models.bits import CoinModel, code_bits
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
+lazy from kt_coder.models.markov import Markov
 lazy from kt_coder.theory.code_lengths import kt_worst_regret_bits
 
 
@@ -46,6 +47,9 @@ class KT(CoinModel):
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         channel.run(_code, Counts(), data, count)
+
+    def over(self, alphabet: int) -> Model:
+        return self if alphabet == BITS else Markov(0, alphabet=alphabet)
 
     def predictor(self) -> Predictor:
         return Counts()

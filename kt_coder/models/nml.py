@@ -6,11 +6,12 @@ NML's conditionals, which `predict` gives, and is as fast as KT.
 
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.range_coder import MODES, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.models.base import Predictor
+from kt_coder.models.base import BITS, Model, Predictor
 from kt_coder.models.bits import KnownLengthModel, code_bits, ones_in
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.theory.shtarkov import count_mass, nml_p_one
+lazy from kt_coder.models.multinomial import Multinomial
 lazy from kt_coder.theory.code_lengths import nml_regret_bits
 
 
@@ -39,11 +40,12 @@ def _code_places(mode: int, coder: RangeCoder, urn: _Urn, data: U8s, start: int,
 
 
 @kernel
-def _bisect(mode: int, coder: RangeCoder, length: int, ones: int) -> int:
+def _bisect(mode: int, coder: RangeCoder, length: int, ones: int, others: int) -> int:
     start, stop = 0, length + 1
     while stop - start > 1:
         middle = (start + stop) >> 1
-        lower, upper = count_mass(length, start, middle), count_mass(length, middle, stop)
+        lower = count_mass(length, start, middle, others)
+        upper = count_mass(length, middle, stop, others)
         p_upper = int(upper / (lower + upper) * PROBABILITY_ONE)
         if code_bit(mode, coder, p_upper, int(ones >= middle)):
             start = middle
@@ -52,10 +54,10 @@ def _bisect(mode: int, coder: RangeCoder, length: int, ones: int) -> int:
     return start
 
 
-def code_count(channel: Channel, length: int, ones: int) -> int:
-    """Code how many of `length` bits are ones, and return it."""
+def code_count(channel: Channel, length: int, ones: int, others: int = 1) -> int:
+    """Code how many of `length` symbols are the first of 1 + `others`, and return it."""
     channel.reserve(length.bit_length() * MAX_STEP_BYTES)
-    return _bisect(channel.mode, channel.coder, length, ones)
+    return _bisect(channel.mode, channel.coder, length, ones, others)
 
 
 class _Conditionals:
@@ -79,6 +81,9 @@ class NML(KnownLengthModel):
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         ones = code_count(channel, count, 0 if channel.decoding else ones_in(data, count))
         channel.run(_code_places, _Urn(ones=ones, left=count), data, count)
+
+    def over(self, alphabet: int) -> Model:
+        return self if alphabet == BITS else Multinomial(alphabet)
 
     def predictor_for(self, horizon: int) -> Predictor:
         return _Conditionals(horizon)

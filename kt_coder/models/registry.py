@@ -17,10 +17,13 @@ MODELS = {
     "mix": (1, "mix.model", "Mix"),
     "kt": (2, "kt", "KT"),
     "nml": (3, "nml", "NML"),
-    "markov": (4, "markov", "Markov"),
+    "markov-256": (4, "markov", "Markov256"),
     "stubborn": (5, "stubborn.model", "Stubborn"),
     "xie-barron": (6, "xie_barron", "XieBarron"),
     "ctw": (7, "ctw.model", "CTW"),
+    "markov": (8, "markov", "Markov"),
+    "tree": (9, "weighting.tree", "Tree"),
+    "piecewise": (10, "weighting.piecewise", "Piecewise"),
 }
 
 

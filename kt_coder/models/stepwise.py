@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from kt_coder.models.base import BITS
 from kt_coder.native.memory import Buffer
 
 _FIRST_CAPACITY = 1 << 12
@@ -24,24 +23,26 @@ class Learner(Protocol):
 class Stepwise:
     """Keeps the history, and replays it into larger tables whenever it outgrows them.
 
-    A copy or pickle is that history too, and replays it.
+    `new_learner` is given the history's capacity in bytes. A copy or pickle is that history too,
+    and replays it.
     """
 
     def __init__(
         self,
         new_learner: Callable[[int], Learner],
-        alphabet: int,
+        symbol_bits: int = 8,
         history: bytes = bytes(_FIRST_CAPACITY),
         length: int = 0,
     ) -> None:
-        self._new_learner, self._alphabet = new_learner, alphabet
+        self._new_learner, self._symbol_bits = new_learner, symbol_bits
         self._length = length
         self._lock = threading.Lock()  # a second thread could free the tables under a kernel
         self._replay(history)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._lock:
-            return Stepwise, (self._new_learner, self._alphabet, bytes(self._history), self._length)
+            history = bytes(self._history)
+            return Stepwise, (self._new_learner, self._symbol_bits, history, self._length)
 
     def predict(self) -> Any:
         with self._lock:
@@ -49,13 +50,13 @@ class Stepwise:
 
     def update(self, symbol: int) -> None:
         with self._lock:
-            index = self._length
-            if index == len(self._history):
-                self._replay(bytes(self._history).ljust(_GROWTH * index, b"\0"))
-            if self._alphabet == BITS:
+            index, width = self._length, max(self._symbol_bits // 8, 1)
+            if index * width == len(self._history):
+                self._replay(bytes(self._history).ljust(_GROWTH * index * width, b"\0"))
+            if self._symbol_bits == 1:
                 self._history[index >> 3] |= symbol << (~index & 7)
             else:
-                self._history[index] = symbol
+                self._history[index * width : (index + 1) * width] = symbol.to_bytes(width)
             self._length += 1
             self._learner.learn(self._history, index, self._length)
 

@@ -1,49 +1,113 @@
-"""The original, binary context-tree weighting (Willems, Shtarkov and Tjalkens 1995)."""
+"""Context-tree weighting (Willems, Shtarkov and Tjalkens 1995), and its most probable tree."""
 
-from typing import Any
+import math
+import operator
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kt_coder.errors import OptionError
-from kt_coder.theory.code_lengths import LN2, Reals, best_coin_nats, kt_regrets_nats
+from kt_coder.native.memory import Buffer
+from kt_coder.theory.code_lengths import LN2, best_bits, kt_worst_regret_bits
+from kt_coder.theory.tree_search.recursion import MAX_DEPTH
+from kt_coder.theory.tree_search.search import search_trees
+from kt_coder.theory.windows import as_data
 
-_KEY_BITS = 63
+type Context = tuple[int, ...]  # the latest symbol first
+
+
+def tree_bits(symbols: ArrayLike, alphabet: int, depth: int) -> float:
+    """The log loss of the `tree` model. The first `depth` symbols cost lg `alphabet` each."""
+    data = as_data(symbols, alphabet)
+    search = search_trees(data, np.size(symbols), alphabet, checked_depth(depth))
+    return search.recursion.weighted_bits
 
 
 def ctw_bits(bits: ArrayLike, depth: int) -> float:
-    """The log loss on `bits`, with zeros before the start."""
-    if not 0 <= depth <= _KEY_BITS:
-        raise OptionError(f"the depth is from 0 to {_KEY_BITS}, not {depth}")
+    """The log loss of the original, binary form, with zeros before the start."""
     if np.ndim(bits) != 1 or not np.isin(bits, (0, 1)).all():
         raise ValueError("give a flat sequence of 0s and 1s")
-    if not np.size(bits):
-        return 0.0
-    symbols = np.asarray(bits, np.uint8)
-    keys, ones = sorted_by_context(symbols, depth, 1, 0)
-    visits = np.ones(len(keys), np.int64)
-    weighted: Reals = None
-    for _ in range(depth + 1):  # from the longest contexts to the empty one
-        starts = np.flatnonzero(np.diff(keys, prepend=-1))
-        ones, visits = (np.add.reduceat(tally, starts, dtype=np.int64) for tally in (ones, visits))
-        own = (best_coin_nats(ones, visits) + kt_regrets_nats(ones, visits)) / LN2
-        if weighted is None:
-            weighted = own
-        else:
-            weighted = 1 - np.logaddexp2(-own, -np.add.reduceat(weighted, starts))
-        keys = keys[starts] >> 1
-    return float(weighted[0])
+    padded = np.concatenate([np.zeros(checked_depth(depth), np.uint8), np.asarray(bits, np.uint8)])
+    return tree_bits(padded, 2, depth) - depth
 
 
-def sorted_by_context(symbols: Any, depth: int, digit_bits: int, padding: int) -> tuple[Any, Any]:
-    """The contexts in order, and the symbol after each.
+def checked_depth(depth: int) -> int:
+    if not hasattr(depth, "__index__") or not 0 <= depth <= MAX_DEPTH:
+        raise OptionError(f"the depth is from 0 to {MAX_DEPTH}, not {depth!r}")
+    return operator.index(depth)
 
-    A context is the `depth` symbols before, as the digits of a number with the nearest highest.
-    """
-    padded = np.concatenate([np.full(depth, padding, np.int16), symbols])
-    keys = np.zeros(len(symbols), np.int64)
-    for start in reversed(range(depth)):
-        keys <<= digit_bits
-        keys |= padded[start : start + len(symbols)]
-    order = np.argsort(keys)
-    return keys[order], symbols[order]
+
+class ProbableTree(NamedTuple):
+    """The most probable tree. Its arrays hold only the leaves that occur."""
+
+    alphabet: int
+    greatest_depth: int  # that was searched
+    code_bits: float  # of all trees, weighted
+    log2_posterior: float
+    opening_bits: float  # for the symbols that are only context
+    contexts: Any  # a row for each leaf: the latest symbol first, and -1 past its depth
+    # For each pair of a leaf and a symbol that followed it.
+    pair_leaves: Any
+    pair_symbols: Any
+    pair_counts: Any
+
+    @property
+    def depth(self) -> int:
+        return self.contexts.shape[1]
+
+    @property
+    def posterior(self) -> float:
+        return 2.0**self.log2_posterior
+
+    @property
+    def leaf_count(self) -> int:
+        """With those that never occur."""
+        return 1 + (self.alphabet - 1) * sum(map(self._splits_at, range(self.depth)))
+
+    def loss_bits(self) -> float:
+        """With the best probabilities for each leaf in hindsight, and the opening free."""
+        return best_bits(self.pair_counts, self.pair_leaves)
+
+    def bound_bits(self) -> float:
+        """The most by which the weighted code can exceed `loss_bits`."""
+        alphabet, leaves = self.alphabet, self.leaf_count
+        deepest = self.greatest_depth
+        at_full_depth = alphabet * self._splits_at(deepest - 1) if deepest else 1
+        stop_bits = -math.log1p(-(2.0 ** (1 - alphabet))) / LN2 if deepest else 0.0
+        prior_bits = leaves - 1 + (leaves - at_full_depth) * stop_bits
+        visits, repeats = np.unique_counts(np.bincount(self.pair_leaves, self.pair_counts))
+        learning_bits = float(kt_worst_regret_bits(visits, alphabet) @ repeats)
+        return self.opening_bits + prior_bits + learning_bits
+
+    def leaves(self) -> dict[Context, dict[int, int]]:
+        """Every leaf in order, with how often each symbol followed it."""
+        contexts = [tuple(s for s in row if s >= 0) for row in self.contexts.tolist()]
+        counts: dict[Context, dict[int, int]] = defaultdict(dict)
+        pairs = zip(self.pair_leaves.tolist(), self.pair_symbols.tolist(), strict=True)
+        for (leaf, symbol), count in zip(pairs, self.pair_counts.tolist(), strict=True):
+            counts[contexts[leaf]][symbol] = count
+        inner = {context[:depth] for context in contexts for depth in range(len(context))}
+        nodes = {(), *((*node, symbol) for node in inner for symbol in range(self.alphabet))}
+        return {leaf: counts[leaf] for leaf in sorted(nodes - inner)}
+
+    def _splits_at(self, depth: int) -> int:
+        if depth >= self.depth:
+            return 0
+        below = self.contexts[self.contexts[:, depth] >= 0, :depth]
+        below = below[np.lexsort(below.T)] if depth else below
+        return 1 + int((below[1:] != below[:-1]).any(axis=1).sum())
+
+
+def probable_tree(data: Buffer, length: int, alphabet: int, depth: int) -> ProbableTree:
+    search = search_trees(data, length, alphabet, depth)
+    found = search.recursion
+    return ProbableTree(
+        alphabet,
+        found.depth,
+        found.weighted_bits,
+        min(found.weighted_bits - found.best_bits, 0.0),
+        min(found.depth, length) * math.log2(alphabet),
+        *search.leaves_found(),
+    )

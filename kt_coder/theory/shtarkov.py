@@ -67,8 +67,8 @@ def h(n: int) -> float:
 
 
 @inline
-def count_mass(length: int, start: int, stop: int) -> float:
-    """The sum of s(k) s(length - k), NML's weight for k ones, over k from `start` up to `stop`.
+def count_mass(length: int, start: int, stop: int, others: int = 1) -> float:
+    """The sum of NML's weights for a symbol's count k, over k from `start` up to `stop`.
 
     The terms are smooth away from both ends, so Gauss's two-point rule sums a stride at a time.
     """
@@ -78,9 +78,33 @@ def count_mass(length: int, start: int, stop: int) -> float:
         centre = start + (stride - 1) / 2
         spread = math.sqrt((stride - 1.0) * (stride + 1.0) / 12)
         below, above = centre - spread, centre + spread
-        mass += stride / 2 * (s(below) * s(length - below) + s(above) * s(length - above))
+        mass += stride / 2 * (_weight(length, below, others) + _weight(length, above, others))
         start += stride
     return mass
+
+
+@inline
+def _weight(length: int, count: float, others: int) -> float:
+    """`others` is the number of symbols that share the rest."""
+    return s(count) * s(length - count) * _normaliser(length - count, others)
+
+
+@inline
+def _normaliser(n: float, alphabet: int) -> float:
+    """By Kontkanen and Myllymäki's recurrence, from Ramanujan's series for two symbols."""
+    if alphabet == 1:
+        return 1.0
+    smaller = normaliser = term = 1.0
+    if n < _SERIES_FROM:
+        for step in range(int(n)):
+            term *= 1 - step / n
+            normaliser += term
+    else:
+        x = 1 / n
+        normaliser = 1 / (2 * s(n)) + 2 / 3 - x * (4 / 135 - x * (8 / 2835 + x * (16 / 8505)))
+    for size in range(1, alphabet - 1):
+        smaller, normaliser = normaliser, normaliser + n / size * smaller
+    return normaliser
 
 
 def nml_p_one(horizon: int, ones: int, zeros: int) -> float:

@@ -19,7 +19,7 @@ from kt_coder import CorruptError, KTError, OptionError
 from kt_coder.analysis.corpora import public as corpora
 from kt_coder.analysis.corpora.hashes import SHA256
 from kt_coder.analysis.corpora.sources import parse_source
-from kt_coder.analysis.symbols.sequences import as_symbols
+from kt_coder.analysis.symbols.reading import Reader
 from kt_coder_cli.ktc import ktc
 
 FILES = {"first": b"one" * 100, "second.txt": b"two"}
@@ -125,7 +125,7 @@ def test_samples_have_the_stated_entropy(text, state):
 def test_digits_and_packed_bits_are_the_same_sequence():
     packed = run("corpus", "generate", "chain", "-n", 200).stdout_bytes
     typed = run("corpus", "generate", "chain", "-n", 200, "--digits").stdout
-    assert as_symbols(typed) == as_symbols(packed, "bits")
+    assert Reader().read(typed).packed() == packed
     assert run("corpus", "generate", "chain", "-n", 200, "--seed", 1).stdout_bytes != packed
 
 

@@ -12,7 +12,7 @@ from support.planted import random_machine, sample, table
 from support.samples import noise, prose
 
 from kt_coder import identify, models
-from kt_coder.analysis.identification import search
+from kt_coder.analysis.identification import racing, search
 from kt_coder.analysis.identification.plot import identification_figure
 from kt_coder.models.stubborn.race import Chain, KTMachine, Periodic
 from kt_coder.theory.stubborn import Max, Stubborn
@@ -83,7 +83,7 @@ def test_bytes_are_read_both_ways_unless_told():
     assert identify(packed).hypothesis.machine == Periodic("0010111", 0.0625)
     assert identify(packed).row_length is None
     assert identify(packed, "bytes").unit == "bytes"
-    assert identify(b"abcabd" * 2000).hypothesis.machine == KTMachine(1, 3)
+    assert identify(b"abcabd" * 2000).hypothesis.machine == KTMachine(1, 3, by_decisions=True)
 
 
 def test_the_report_adds_up():
@@ -102,7 +102,7 @@ def test_the_report_adds_up():
 
 def test_long_input_and_many_switches_are_cut_and_say_so(monkeypatch):
     monkeypatch.setattr(search, "MAX_BYTES", 3000)
-    monkeypatch.setattr(search, "MAX_LISTED_SWITCHES", 12)
+    monkeypatch.setattr(racing, "MAX_LISTED_SWITCHES", 12)
     result = identify(prose(5000), "bits")
     assert (result.symbols, result.complete) == (24_000, False)
     assert len(result.switches) == 12 < result.switch_count
@@ -114,6 +114,7 @@ def test_table_says_it_in_words():
     result = run(data=np.packbits(sample(STICKY, 40_000, 0)).tobytes())
     words = " ".join(result.output.split())
     assert result.exit_code == 0
+    assert words.startswith("stdin: The best explanation of its 40,000 bits is a Markov chain")
     assert "40,000 bits is a Markov chain of order 2, with P(1) = 1/8, 5/8, 3/8, 7/8." in words
     assert "changed its mind" in words and "Mistakes:" in words and words.endswith("and it does.")
     assert "rows of 24 bytes" in run(data=table(24, 1000, 0)).output
@@ -142,7 +143,7 @@ def test_any_input_prints_and_plots(data, tmp_path):
 
 
 def test_a_broken_certificate_fails_the_command(monkeypatch):
-    monkeypatch.setattr(search.BinaryRace, "log_loss_bits", 1e9)
+    monkeypatch.setattr(racing.BinaryRace, "log_loss_bits", 1e9)
     result = run("--symbols", "bits", data=b"some bits")
     assert result.exit_code == 1 and "NOT" in result.output
 

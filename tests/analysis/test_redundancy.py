@@ -22,9 +22,11 @@ import kt_coder
 from kt_coder import LimitError, OptionError, redundancy
 from kt_coder.analysis.redundancy.block_measurement import Measurement
 from kt_coder.analysis.redundancy.survey import survey
+from kt_coder.analysis.symbols.reading import Reader
 from kt_coder.models import registry
 from kt_coder.models.base import Guarantee
 from kt_coder.models.mix.model import CHOICE_BITS
+from kt_coder.theory.predictors import KTEstimator
 
 
 class Laplace:
@@ -84,10 +86,66 @@ def test_digits_and_arrays_are_one_symbol_each(name):
     assert results.pop().symbols == 5
 
 
-def test_bytes_are_bits_to_a_binary_model_but_a_stray_number_is_not():
-    assert redundancy(b"\x02") == redundancy(np.array([2], np.uint8)) == redundancy("00000010")
-    with pytest.raises(ValueError, match="symbol 2 is 2"):
-        redundancy([0, 1, 2])
+def test_bytes_are_bits_to_a_binary_model_but_other_symbols_are_its_alphabet():
+    assert redundancy(b"\x02") == redundancy([2], symbols="bytes") == redundancy("00000010")
+    assert redundancy(b"\x02").model_reads == "bits"
+    for data in [0, 1, 2], np.array([9, 5, 7], np.uint8), "abc", ["low", "mid", "high"]:
+        assert redundancy(data).log_loss_bits == pytest.approx(math.log2(3 * 5 * 7))
+    declared = redundancy("abc", alphabet="abcd")
+    assert declared.log_loss_bits == pytest.approx(math.log2(4 * 6 * 8))
+    assert declared.read == "Read 3 letters, over an alphabet of 4 symbols: a, b, c, d."
+    with pytest.raises(OptionError, match="only two symbols"):
+        redundancy("abc", "xie-barron")
+
+
+@pytest.mark.parametrize("name", ["kt", "markov:order=2", "stubborn", "tree", "piecewise", "mix"])
+def test_a_wide_alphabet_whole_and_in_blocks(name):
+    values = np.random.default_rng(0).integers(1, 3, 30_000).cumsum() % 999 * 1000
+    found = redundancy(values, name, verify=True)
+    assert found.verified and found.within_bound and found.blocks == 1
+    if name == "markov:order=2":
+        split = redundancy(values, name, verify=True, memlimit=1 << 20)
+        assert split.verified and split.within_bound and split.blocks > 1
+        assert split.symbols == found.symbols == 30_000
+
+
+def test_a_model_with_its_own_alphabet():
+    model = kt_coder.models.Markov(0, alphabet=4)
+    assert redundancy([0, 2], model).log_loss_bits == pytest.approx(math.log2(4 * 6))
+    with pytest.raises(OptionError, match=r"has 4 symbols\. Read 2 letters"):
+        redundancy("ab", model)
+
+
+def test_a_stepwise_model_is_judged_on_its_own_alphabet():
+    class Mine(kt_coder.models.Markov):
+        def __init__(self):
+            super().__init__(0)
+
+    for data, model in (b"ab" * 99, KTEstimator(256)), ([0, 1] * 99, KTEstimator(7)):
+        found = redundancy(data, model, against="markov:order=0")
+        assert 0 <= found.slack_bits < 1
+    assert 0 <= redundancy(b"ab" * 99, Mine()).slack_bits < 1
+
+
+def test_stubborns_certificate_is_no_bound_unless_it_judges_another_model():
+    assert redundancy(prose(999), "stubborn").is_bound is False
+    assert redundancy(prose(999), "markov", against="stubborn").is_bound is True
+    assert "loss plus" in redundancy(prose(999), "ctw").rival
+
+
+def test_regret_against_length_is_that_of_each_prefix():
+    data, models = prose(5000), {"tree": registry.parse("tree")}
+    [found] = report_on(data, models=models, trace=True).measurements
+    assert [point.length for point in found.growth] == [5000 >> s for s in range(9, -1, -1)]
+    for length, regret_bits, bound_bits in found.growth:
+        alone = redundancy(data[:length], "tree")
+        assert (regret_bits, bound_bits) == (alone.regret_bits, alone.bound_bits)
+
+
+def test_entropies_of_a_wide_alphabet():
+    values = (np.random.default_rng(0).integers(1, 4, 3000).cumsum() % 300).tolist()
+    found = report_on(" ".join(map(str, values)).encode(), "values").entropies
+    assert found == [slow_entropy(values, order, 300) for order in range(4)]
 
 
 def test_a_users_model_is_really_coded_and_left_as_it_was():
@@ -178,7 +236,7 @@ def slow_entropy(symbols, order, alphabet):
 
 
 def report_on(content, symbols="bytes", models=None, **options):
-    return survey({"f": io.BytesIO(content)}, models or {}, symbols, **options).reports[0]
+    return survey({"f": io.BytesIO(content)}, models or {}, Reader(symbols), **options).reports[0]
 
 
 @given(st.lists(st.integers(0, 1), max_size=70))
@@ -189,8 +247,9 @@ def test_entropies_of_digits(bits):
 
 def test_baselines_of_bytes():
     data = prose(3000)
-    report = report_on(data)
-    assert report.entropies == [slow_entropy(list(data), order, 256) for order in range(4)]
+    report, used = report_on(data), sorted(set(data))
+    places = list(map(used.index, data))
+    assert report.entropies == [slow_entropy(places, order, len(used)) for order in range(4)]
     assert report.peer_bytes == {
         "gzip": len(gzip.compress(data)),
         "bzip2": len(bz2.compress(data)),

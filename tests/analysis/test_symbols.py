@@ -1,68 +1,265 @@
-"""Reading sequences from bytes, typed digits and arrays."""
+"""Reading sequences as people save, type and pass them."""
+
+import io
+import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.samples import noise, prose, table
 
 from kt_coder import OptionError
-from kt_coder.analysis.symbols.sequences import SymbolError, Symbols, as_symbols
+from kt_coder.analysis.symbols.reading import Reader
+from kt_coder.analysis.symbols.recognition import typed_kind
+from kt_coder.analysis.symbols.sequences import SymbolError
+from kt_coder.analysis.symbols.summary import Summary
 
 SEPARATORS = ["", " ", ",", ", ", ";", "\t", "\n", "\r\n", "\r", "\u00a0", "\u2028"]
+BITS = [int(byte < 80) for byte in noise(400)]
+STAGES = [("awake", "deep sleep", "léger")[byte % 3] for byte in noise(400, 1)]
+
+
+def read(data, *options):
+    return Reader.of(*options).read(data)
+
+
+def labels_of(symbols):
+    return [symbols.labels[place] for place in symbols.array()]
+
+
+def lines(pattern, values=BITS, head=""):
+    return head + "".join(pattern.format(value, index) for index, value in enumerate(values))
+
+
+def npy(values):
+    np.save(file := io.BytesIO(), values)
+    return file.getvalue()
+
+
+SAVED = {
+    "one a line": lines("{}\n"),
+    "quoted, with a header": lines('"{}"\r\n', head='\ufeff"spike"\r\n'),
+    "title and gaps": lines("{}\n\n", head="Trial 4, left side\n\nspike\n"),
+    "savetxt": lines("{:.18e}\n", head="# spikes\n"),
+    "booleans": lines("{}\r\n", [str(bool(bit)).upper() for bit in BITS]),
+    "empty columns": lines(";{};;\n", head=";spike;;\n"),
+    "decimal commas beside an empty column": lines("{},0;\n"),
+    "JSON": json.dumps(BITS),
+    "indented JSON": json.dumps({"spikes": BITS}, indent=2),
+    "NumPy": repr(np.array(BITS, np.int8)),
+    "R": "".join(
+        f"[{at + 1}] {' '.join(map(str, BITS[at : at + 20]))}\n" for at in range(0, 400, 20)
+    ),
+    "fenced": lines("{}\n", head="```csv\n") + "```\n",
+    "wrapped": "\n".join(" ".join(map(str, BITS[at : at + 20])) for at in range(0, 400, 20)),
+    "one a byte": bytes(BITS),
+    ".npy": npy(np.array(BITS, bool)),
+}
+
+
+@pytest.mark.parametrize("kind", ["digits", "values"])
+@pytest.mark.parametrize("form", SAVED)
+def test_the_same_bits_however_they_are_saved(form, kind):
+    content = SAVED[form] if isinstance(SAVED[form], bytes) else SAVED[form].encode()
+    assert labels_of(read(content, kind)) == BITS
+    assert typed_kind(content) in ("digits", "values") or form == "one a byte"
 
 
 @given(st.lists(st.integers(0, 1)), st.sampled_from(SEPARATORS), st.sampled_from(["", "\ufeff"]))
 def test_digits_read_the_same_however_they_are_typed(bits, separator, mark):
     text = mark + "".join(f"{bit}{separator}" for bit in bits)
-    assert as_symbols(text.encode(), "digits") == as_symbols(text) == as_symbols(bits, "bits")
-    assert as_symbols(text).array().tolist() == bits
+    assert read(text.encode(), "digits") == read(text) == read(bits)
+    assert labels_of(read(text)) == bits
+
+
+def test_the_summary_says_what_was_read_and_skipped():
+    assert str(Summary.of(read(SAVED["title and gaps"], "values"))) == (
+        "Read 400 values, over an alphabet of 2 symbols: 0, 1. "
+        "Skipped 2 lines of title or header: 'Trial 4, left side', spike."
+    )
+
+
+TABLES = {
+    "commas": lines("{1},{0}\n", STAGES, "time,stage\n"),
+    "semicolons and a title": lines("{1},5;{0}\n", STAGES, "Night 1;\n\ntime;stage\n"),
+    "tabs and a total": lines("{1}\t{0}\r\n", STAGES, "time\t Stage \r\n") + "Total\t400\r\n",
+    "pandas": pd.DataFrame({"stage": STAGES}).to_csv(),
+    "R": lines('"{1}" "{0}"\n', STAGES, '"stage"\n'),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_needs_a_column(form):
+    for column in "stage", "2", 2:
+        assert labels_of(read(TABLES[form].encode(), None, column)) == STAGES
+    with pytest.raises(SymbolError, match=r"2 columns.*--column N or NAME.*--column all"):
+        read(TABLES[form].encode(), "values")
+    with pytest.raises(SymbolError, match="no column 'phase'; it has 2 columns"):
+        read(TABLES[form].encode(), None, "phase")
+
+
+def test_a_first_row_of_data_is_not_taken_for_a_header():
+    assert labels_of(read(lines("{0},NA\n").replace("NA", "odd", 1), "values", 1)) == BITS
+    assert labels_of(read(pd.Series(BITS).to_csv(), "values", 2)) == BITS
+    with pytest.raises(SymbolError, match="line 1, column 1: NaN is not a number"):
+        read(lines("{}\n", head="NaN\n"), "values")
+    with pytest.raises(SymbolError, match="line 1, column 5"):
+        read(lines("{:08b}\n", head="0110l101\n"), "digits")
+
+
+def test_empty_cells_are_counted():
+    found = read("a,b\n1,x\n2,\n3,y\n4,x\n", "values", "b")
+    assert (labels_of(found), found.notes[-1]) == (["x", "y", "x"], "Skipped 1 empty cell.")
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("text", "kind", "message", "options", "count"),
     [
-        (b"01\r\n0 2", "line 2, column 3: .* '2'"),
-        (b"0\r1\r\rO", "line 4, column 1: .* 'O'"),
-        (b"\xef\xbb\xbf0.5", r"line 1, column 2: .* '\.'"),
-        ("0\uff11".encode(), r"column 2: .*U\+FF11"),
-        ("01".encode("utf-16"), "line 1, column 1: .*save the file as UTF-8"),
+        (lines("{},0\n"), "digits", "--column N.*decimal commas", ("digits", 1), 400),
+        (lines("{},0\n"), "values", "--column all", ("values", "all"), 800),
+        (lines("{},0\n"), "letters", "--column all", ("letters", "all"), 1200),
+        (lines("1{}\n"), "digits", "400 numbers.*--symbols values", ("values",), 400),
+        (lines("1{}\n"), "digits", "--symbols letters", ("letters",), 800),
+        (lines("1{}\n"), "digits", "digits with --column all", ("digits", "all"), 800),
+        (lines("{},", "ACGT" * 9), "letters", "--symbols values", ("values",), 36),
+        ("ACGT" * 90, "values", "--symbols letters", ("letters",), 360),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_could_be_two_things_names_an_option(text, kind, message, options, count):
+    with pytest.raises(SymbolError, match=message):
+        read(text.encode(), kind)
+    assert read(text.encode(), *options).count == count
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_fasta(end):
+    found = read(end.join([">one 1", "ACGT", "acgn", "", ">two", "TT", ""]).encode(), "letters")
+    assert "".join(labels_of(found)) == "ACGTACGNTT"
+    assert "2 FASTA headers" in found.notes[0] and "Lower case" in found.notes[1]
+
+
+def test_fastq():
+    content = b"@r1\r\nACG\r\n+\r\n@II\r\n@r2\r\nTT\r\n+r2\r\nII"
+    assert "".join(labels_of(read(content, "letters"))) == "ACGTT"
+
+
+def test_words_and_letters():
+    text = "the cafe\u0301, the end;\nand the café\n"
+    assert labels_of(read(text, "values")) == ["the", "café", "the", "end", "and", "the", "café"]
+    assert "".join(labels_of(read(text))) == "thecafé,theend;andthecafé"
+    assert labels_of(read(lines("{}\n", STAGES, "stage\n"), "values")) == STAGES
+    assert labels_of(read(repr(STAGES), "values")) == STAGES
+    assert read("0 00 01 1", "values").labels == ("0", "00", "01", "1")
+    assert "look alike" in read("REM rem. REM", "values").notes[0]
+
+
+def test_the_largest_alphabet():
+    values = np.random.default_rng(0).permutation(1 << 16) - 7
+    assert labels_of(read(lines("{}\n", values), "values")) == values.tolist()
+    text = "".join(map(chr, range(0x20000, 0x20000 + 60_000)))[::-1]
+    assert "".join(labels_of(read(text[-40_000:]))) == text[-40_000:]
+    for data in np.arange(65_537), lines("{} ", range(65_537)):
+        with pytest.raises(SymbolError, match="over 65,536 different"):
+            read(data, "values")
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "labels"),
+    [
+        (b"GA\nTA", (None, None, "TGCA"), tuple("TGCA")),
+        (b"GA\nTA", ("letters", None, "T, G, C, A"), tuple("TGCA")),
+        (b"2\n3.0\n", ("values", None, "1..6"), (1, 2, 3, 4, 5, 6)),
+        (b"2,1,1,2,1,1,2,1", (None, None, "012"), (0, 1, 2)),
+        (b"0\n1\n1\n0\n" * 3, (None, None, "0,1,2"), (0, 1, 2)),
+        (b"low high", (None, None, "low,mid,high"), ("low", "mid", "high")),
+        (b"\0\2\0", (None, None, "0..3"), (0, 1, 2, 3)),
+        (b"GATA", ("bytes", None, "ACGT"), tuple(b"ACGT")),
+        ([2, 0], (None, None, 5), (0, 1, 2, 3, 4)),
+        ([2, 0], (None, None, "012"), (0, 1, 2)),
+        (pd.Categorical(["b", "a"], ["c", "b", "a"]), (), ("c", "b", "a")),
+        (pd.Series(["b", "a"], dtype="category"), (), ("a", "b")),
     ],
 )
-def test_anything_else_is_named_with_its_place(content, message):
-    with pytest.raises(SymbolError, match=message):
-        as_symbols(content, "digits")
+def test_a_declared_alphabet_keeps_its_order_and_its_unused_symbols(data, options, labels):
+    found = read(data, *options)
+    assert (found.labels, found.is_declared) == (labels, True)
 
 
-def test_bytes_as_bits_or_bytes():
-    assert as_symbols(b"\xa0", "bits").array().tolist() == [1, 0, 1, 0, 0, 0, 0, 0]
-    assert as_symbols(b"\xa0").array().tolist() == [0xA0]
-
-
-@given(st.lists(st.integers(0, 1), min_size=25), st.integers(1, 4))
-def test_pieces_join_up_to_the_whole(bits, pieces):
-    split = as_symbols(bits).split(pieces)
-    assert [bit for piece in split for bit in piece.array()] == bits
+@pytest.mark.parametrize("wrap", [list, tuple, np.array, pd.Series, pd.Categorical])
+@pytest.mark.parametrize("values", [STAGES, [-5, 2**40, 7, -5], [0.5, 2.0], [True, False]])
+def test_lists_arrays_and_columns(values, wrap):
+    assert labels_of(read(wrap(values))) == values
 
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.int64, np.float32])
 def test_equal_values_give_equal_symbols(dtype):
     strided = np.array([1, 0, 0, 0, 1, 0], dtype)[::2]
-    assert as_symbols(strided) == Symbols(b"\xa0", 3, 2)
-    assert as_symbols(strided, "bytes") == Symbols(b"\1\0\1", 3, 256)
+    assert read(strided) == read("101")
+    assert read(strided, "bytes") == read(b"\1\0\1")
 
 
-@pytest.mark.parametrize("values", [[0, -1], [0, 256], [0, 0.5], [0, np.nan], [0, np.inf]])
-def test_a_value_that_is_no_symbol_is_named(values):
-    with pytest.raises(SymbolError, match="symbol 1 is"):
-        as_symbols(values)
+def test_a_column_of_an_array_file():
+    assert labels_of(read(npy(np.arange(6).reshape(3, 2)), None, 2)) == [1, 3, 5]
+    assert labels_of(read(npy(np.array([(1, 7), (2, 8)], "i4,i4")), None, "f1")) == [7, 8]
 
 
-def test_other_mistakes():
-    with pytest.raises(SymbolError, match="from 0 to 1"):
-        as_symbols([0, 2], "bits")
-    with pytest.raises(SymbolError, match="shape"):
-        as_symbols([[0, 1]])
-    with pytest.raises(SymbolError, match="encode it"):
-        as_symbols("text", "bytes")
+@pytest.mark.parametrize("data", [prose(9000), noise(9000), b"", b"0", b"%5d\n" % 7 * 3], ids=len)
+def test_other_files_do_not_look_typed(data):
+    assert typed_kind(data) is None
+
+
+def test_long_files_are_judged_by_their_start():
+    kinds = {"digits": json.dumps(BITS * 99), "letters": "ACGT" * 30_000, "table": table(99_000)}
+    kinds["values"] = lines("{}\n", STAGES * 99)
+    for kind, text in kinds.items():
+        assert typed_kind(text if isinstance(text, bytes) else text.encode()) == kind
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (b"01\r\n0 2", ["digits"], "line 2, column 3: .* '2'"),
+        (b"0\r1\r\rO", ["digits"], "line 4, column 1: .* 'O'"),
+        (b"\xef\xbb\xbf0.5", ["digits"], r"line 1, column 2: .* '\.'"),
+        ("0\uff11".encode(), ["digits"], r"column 2: .*U\+FF11"),
+        ("01".encode("utf-16"), ["values"], "line 1, column 1: .*save the file as UTF-8"),
+        (b"ACGN", [None, None, "ACGT"], "it holds N; the alphabet is A, C, G, T"),
+        (b"[[0, 1], [1, 0]]", ["values"], "several lists"),
+        (str(np.arange(9999)), ["values"], "cut short"),
+        (npy(np.arange(99))[:-9], ["values"], "NumPy cannot read it"),
+        (npy(np.array([None])), ["values"], "NumPy cannot read it"),
+        ([0, np.nan], [], "symbol 1 is nan"),
+        (["a", None], [], "symbol 1 is None"),
+        (pd.Series(["a", pd.NA], dtype="string"), [], "symbol 1 is <NA>"),
+        (pd.Categorical(["a", None]), [], "symbol 1 is missing"),
+        ([0, 2], ["bits"], "it holds 2"),
+        ([[0, 1]], [], "shape"),
+        (np.eye(2), [], "shape"),
+        ("text", ["bytes"], "encode it"),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_a_fault_is_named(data, options, message):
+    with pytest.raises(SymbolError, match=message):
+        read(data, *options)
+
+
+@pytest.mark.parametrize(
+    "options", [["words"], ["bytes", 1], ["digits", None, "ab"], [None, None, "aba"]]
+)
+def test_options_that_cannot_be_right(options):
     with pytest.raises(OptionError):
-        as_symbols(b"", "words")
+        Reader.of(*options)
+
+
+@given(st.text('01ab,;\t\n\r "[]#>', max_size=60), st.sampled_from([None, 1, 2, "a", "all"]))
+def test_any_text_is_read_or_refused(text, column):
+    typed_kind(text.encode())
+    for kind in "digits", "letters", "values":
+        try:
+            assert read(text, kind, column).count <= len(text)
+        except SymbolError as error:
+            assert str(error)

@@ -43,7 +43,7 @@ def document(*arguments, **options):
 
 def test_a_folder_with_the_default_models():
     found = document("data", "--verify")
-    models = ["kt", "nml", "markov:order=1", "stubborn", "mix"]
+    models = ["kt", "nml", "markov:order=1", "stubborn", "tree", "mix"]
     files = [os.path.join("data", *parts) for parts in (["deeper", "noise"], ["empty"], ["prose"])]
     assert [(row["file"], row["model"]) for row in found["rows"]] == [
         (file, model) for file in files for model in models
@@ -72,6 +72,39 @@ def test_table_json_and_csv_give_the_same_facts():
     assert max(map(len, table.splitlines())) <= 80
     assert "6 bounds checked, none broken." in table
     assert not re.search(r"\b(nan|inf)\b", table)
+
+
+def test_the_report_says_what_each_model_read_and_what_is_no_bound(folder):
+    (folder / "tosses").write_text("0\n1\n1\n" * 99)
+    words = " ".join(run("tosses").stdout.split())
+    assert "--symbols digits reads it so" in words and "kt and nml read its bits." in words
+    assert words.endswith("5 bounds checked, none broken. Also 1 consistency check, none failed.")
+    assert "no bound " not in words and "best in class" not in words
+
+
+def test_a_column_on_a_declared_alphabet(folder):
+    (folder / "t.csv").write_text("n;roll\n" + "".join(f"{n};{n % 5 + 1}\n" for n in range(99)))
+    rows = document("t.csv", "--column", "roll", "--alphabet", "1..6", "--verify")["rows"]
+    assert {(row["length"], row["alphabet_size"], row["verified"]) for row in rows} == {
+        (99, 6, True)
+    }
+    assert len(rows) == 6 and "Skipped a heading" in rows[0]["read"]
+
+
+def test_nml_is_left_out_of_the_default_on_many_symbols_and_refused_by_name(folder):
+    (folder / "few").write_text("abc" * 9)
+    arguments = ["few", "data/prose", "--symbols", "letters"]
+    found = document(*arguments, "--plot", "p.png", "--html", "r.html")
+    assert [row["file"] for row in found["rows"] + found["totals"] if row["model"] == "nml"] == [
+        "few"
+    ]
+    assert "Left out: nml takes at most 16" in found["rows"][-1]["read"]
+    assert "data/prose: nml takes at most 16" in run(*arguments, "-m", "nml", status=1).stderr
+
+
+def test_a_tree_reads_bits_when_asked(folder):
+    [row] = document("data/prose", "--symbols", "bits", "-m", "tree:depth=24")["rows"]
+    assert (row["symbols"], row["model_reads"], row["within_bound"]) == (160_000, "bits", True)
 
 
 def test_a_broken_bound_is_named_and_exits_1(monkeypatch):

@@ -62,9 +62,9 @@ def test_a_closed_pipe_does_not_cost_the_report():
 
 @pytest.mark.parametrize("command", ["redundancy", "identify"])
 def test_bad_input_is_named_in_one_line(command):
-    Path("cells").write_text('"0","1"')
+    Path("cells").write_text("0,l")
     assert fails("ktc", command, "cells", "--symbols", "digits") == (
-        "ktc: cells: line 1, column 1: expected 0 or 1, found '\"'; save the cells without quotes\n"
+        "ktc: cells: line 1, column 3: expected 0 or 1, found 'l'\n"
     )
     closed = fails("ktc", command, "-", prelude="import sys; sys.stdin = None")
     assert closed == "ktc: standard input is closed\n"

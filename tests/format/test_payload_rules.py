@@ -5,10 +5,10 @@ from collections import defaultdict
 
 import pytest
 from support.bit_strings import hard_sequences, packed
-from support.pages import RangeReader, documented
-from support.samples import noise, prose
+from support.pages import ROOT, RangeReader, documented, script_of
+from support.samples import dna, noise, prose
 
-from kt_coder.models import CTW, KT, NML, XieBarron
+from kt_coder.models import CTW, KT, NML, XieBarron, registry
 
 
 def read_bit(reader, p):
@@ -89,3 +89,41 @@ def test_ctw(depth):
     assert (
         read_ctw(RangeReader(CTW(depth).encode(data, len(data)).payload), len(data), depth) == data
     )
+
+
+@pytest.fixture(scope="module")
+def readers():
+    names = {}
+    exec(script_of(ROOT / "docs/format/models.md"), names)
+    return names
+
+
+PERIODIC = b"abcabd" * 100 + b"".join(b"%cxy%c" % (i % 5, i % 3) for i in range(200))
+SAMPLES = [prose(200) + PERIODIC + noise(100), dna(300) + b"ACGTTAGCA" * 150, b"z" * 40, b"zy"]
+
+
+@pytest.mark.parametrize("data", SAMPLES, ids=len)
+@pytest.mark.parametrize(
+    ("spec", "read", "options"),
+    [
+        ("markov-256:order=2", "read_markov", [range(256), 2]),
+        ("markov:order=2", "read_markov", [None, 2]),
+        ("stubborn:class=kt", "read_stubborn", [range(256), False]),
+        ("stubborn", "read_stubborn", [None, True]),
+        ("tree", "read_tree", [None, "auto"]),
+        ("tree:depth=0", "read_tree", [None, 0]),
+        ("tree:depth=5", "read_tree", [None, 5]),
+        ("piecewise", "read_piecewise", [None]),
+    ],
+)
+def test_models_on_any_alphabet(readers, spec, read, options, data):
+    reader = RangeReader(registry.parse(spec).encode(data, len(data)).payload)
+    alphabet = options[0] or readers["read_alphabet"](reader)
+    symbols = readers[read](reader, len(data), len(alphabet), *options[1:])
+    assert bytes(alphabet[symbol] for symbol in symbols) == data
+
+
+def test_stubborn_on_bits(readers):
+    bits = [int(byte < 40) for byte in noise(100)] + [0, 0, 1, 1, 1] * 30 + [0, 1] * 75
+    payload = registry.parse("stubborn:class=binary").encode(*packed(bits)).payload
+    assert readers["read_binary"](RangeReader(payload), len(bits)) == bits

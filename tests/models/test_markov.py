@@ -8,7 +8,7 @@ from support.reference import close_to, each_row
 from support.samples import noise, prose
 
 from kt_coder import LimitError
-from kt_coder.models import Markov
+from kt_coder.models import Markov, Markov256
 from kt_coder.models.census import census_of, count_bytes, take_census
 from kt_coder.models.context_counts import MAX_LENGTH, new_counts
 
@@ -27,8 +27,8 @@ def test_reference_values(row):
     assert census.entropy_bits() == close_to(row["best_markov_bits"])
     assert census.entropy_bits() + census.learning_bits(alphabet) == close_to(row["kt_bits"])
     assert census.learning_bound_bits(alphabet) == close_to(row["regret_bound_bits"])
-    if alphabet == 256 and row["stride"] == 1:
-        coded, _ = Markov(row["order"]).measure(data, len(data))
+    if row["stride"] == 1:
+        coded, _ = Markov(row["order"], alphabet=alphabet).measure(data, len(data))
         assert coded.log_loss_bits == close_to(row["kt_bits"])
 
 
@@ -47,7 +47,7 @@ def test_steps_and_coder_and_counts_give_one_log_loss(order):
     for byte in MIXED[:5000]:
         losses.append(-math.log2(model.predict()[byte]))
         model.update(byte)
-    model = Markov(order)
+    model = Markov256(order)
     coded, guarantee = model.measure(MIXED, 5000)
     census = take_census(MIXED, 5000, order)
     assert coded.log_loss_bits == pytest.approx(math.fsum(losses), abs=1e-8)
@@ -56,7 +56,7 @@ def test_steps_and_coder_and_counts_give_one_log_loss(order):
 
 
 def test_constant_input_meets_the_bound():
-    coded, guarantee = Markov(2).measure(bytes(100_000), 100_000)
+    coded, guarantee = Markov256(2).measure(bytes(100_000), 100_000)
     assert guarantee.best_in_class_bits == 0
     assert coded.log_loss_bits == pytest.approx(guarantee.bound_bits, abs=1e-8)
 

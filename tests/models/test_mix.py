@@ -68,14 +68,14 @@ def test_kt_takes_over_where_it_is_smaller(order):
         data.append((order * data[-1] + step) % 4 + 48)
     data = bytes(data)
     coded = Mix(1).encode(data, len(data))
-    assert str(coded.model) == f"markov:order={order}"
+    assert str(coded.model) == f"markov-256:order={order}"
     assert coded.model.decode(coded.payload, len(data)) == data
 
 
 @given(st.lists(st.sampled_from(b"\0\0ab\xff"), max_size=400).map(bytes))
 def test_the_quick_kt_lengths_are_markovs(data):
     for order, length in enumerate(kt_lengths(data, 1 << 60)):
-        exact = Markov(order).encode(data, len(data), measure=True).log_loss_bits
+        exact = Markov(order, alphabet=256).encode(data, len(data), measure=True).log_loss_bits
         assert abs(length - exact) <= 1
 
 

@@ -1,6 +1,5 @@
 """The compiled races, against the rule in Python and against a search of every shape."""
 
-import functools
 import math
 import random
 from collections import Counter
@@ -8,15 +7,14 @@ from collections import Counter
 import numpy as np
 import pytest
 from support.machines import ByteKT
-from support.pages import PYTHON_BLOCK, ROOT, script_of
+from support.pages import TESTS
 from support.reference import close_to, rows
 from support.samples import noise, prose
 
-from kt_coder import models
-from kt_coder.models import registry
+from kt_coder import Decoder, compress, models
 from kt_coder.models.stubborn.binary_class import shapes
 from kt_coder.models.stubborn.binary_machines import BinaryRace
-from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
+from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import KTMachine
 from kt_coder.theory.machines import likeliest, loss_bits
 from kt_coder.theory.stubborn import Stubborn
@@ -24,7 +22,12 @@ from kt_coder.theory.stubborn_bounds import Certificate
 from kt_coder.theory.stubborn_rule import machine_size
 
 CHANGING = prose(200) + b"abcabd" * 100 + b"".join(b"%cxy%c" % (i % 5, i % 3) for i in range(200))
-each_class = pytest.mark.parametrize("machine_class", ["kt", "binary"])
+KT_CLASS = kt_class(256, by_decisions=False)
+each_class = pytest.mark.parametrize("machine_class", ["kt", "binary", "decisions"])
+
+
+def new_model(machine_class):
+    return models.Stubborn(machine_class, alphabet=256 if machine_class == "decisions" else None)
 
 
 def phases(seed, length):
@@ -51,7 +54,10 @@ def test_reference_trace():
 
 
 def test_the_compiled_race_makes_the_choices_of_the_python_rule():
-    race, rule = KTRace(len(CHANGING)), Stubborn([ByteKT(*machine) for machine in KT_CLASS])
+    race, rule = (
+        KTRace(len(CHANGING), KT_CLASS),
+        Stubborn([ByteKT(*machine[:2]) for machine in KT_CLASS]),
+    )
     for index, byte in enumerate(CHANGING):
         race.follow(CHANGING, index, index + 1)
         rule.update(byte)
@@ -63,14 +69,15 @@ def test_the_compiled_race_makes_the_choices_of_the_python_rule():
 
 def test_scouting_changes_no_choice():
     data = CHANGING * 9 + prose(5000)
-    plain, scouted = KTRace(len(data)), KTRace(len(data))
-    finals = [scouted.scout(KTMachine(1, stride), data, len(data)) for stride in (1, 2, 3, 4)]
+    plain, scouted = KTRace(len(data), KT_CLASS), KTRace(len(data), KT_CLASS)
+    finals = [scouted.scout(stride, data, len(data)) for stride in (1, 2, 3, 4)]
     for race in (plain, scouted):
         race.learn(data, 0, len(data))
     assert (scouted.log_loss_bits, scouted.switches) == (plain.log_loss_bits, plain.switches)
     standings = list(plain.standings(data, len(data)))
     assert list(scouted.standings(data, len(data))) == standings
-    assert set(finals) < set(standings)
+    losses = {each.machine: each.log_loss_bits for each in standings}
+    assert finals == pytest.approx([losses[KTMachine(1, stride)] for stride in (1, 2, 3, 4)])
 
 
 def least_scores(bits):
@@ -112,7 +119,7 @@ def test_binary_sizes_leave_room_for_every_machine():
 
 @each_class
 def test_steps_give_the_log_loss_of_the_coder(machine_class):
-    model = models.Stubborn(machine_class)
+    model = new_model(machine_class)
     is_binary = model.alphabet == 2
     symbols = phases(0, 5003) if is_binary else CHANGING + prose(3500)
     losses = []
@@ -120,25 +127,21 @@ def test_steps_give_the_log_loss_of_the_coder(machine_class):
         losses.append(loss_bits(model.predict(), symbol))
         model.update(symbol)
     data = np.packbits(symbols).tobytes() if is_binary else symbols
-    coded, _ = models.Stubborn(machine_class).measure(data, len(symbols))
+    coded, _ = new_model(machine_class).measure(data, len(symbols))
     assert coded.log_loss_bits == pytest.approx(math.fsum(losses), abs=1e-8)
 
 
-@pytest.mark.parametrize("spec", ["markov:order=2", "stubborn", "stubborn:class=binary"])
-def test_the_documented_readers_decode_real_payloads(spec):
-    names = {}
-    exec(PYTHON_BLOCK.search((ROOT / "docs/format/coder.md").read_text("utf-8"))[2], names)
-    exec(script_of(ROOT / "docs/format/models.md"), names)
-    model = registry.parse(spec)
-    symbols = phases(1, 400) if model.alphabet == 2 else CHANGING + noise(100)
-    data = np.packbits(symbols) if model.alphabet == 2 else symbols
-    reader = names["RangeReader"](model.encode(data, len(symbols)).payload)
-    read = {
-        "markov:order=2": functools.partial(names["read_markov"], order=2),
-        "stubborn": names["read_stubborn"],
-        "stubborn:class=binary": names["read_binary"],
-    }[spec]
-    assert read(reader, len(symbols)) == symbols
+def test_a_stream_that_release_1_stepped_out_still_decodes():
+    stream = (TESTS / "golden/encoder-stepwise.bin").read_bytes()
+    decoder = Decoder(stream)
+    for model in models.Stubborn(), models.Markov(2):
+        assert bytes(list(decoder.decode_with(model, len(CHANGING)))) == CHANGING
+
+
+def test_decisions_learn_words_far_sooner_than_whole_bytes():
+    data = prose(50_000)
+    new, old = (len(compress(data, model=name)) for name in ("stubborn", "stubborn:class=kt"))
+    assert new < 0.85 * old
 
 
 def contrary(model, length):
@@ -160,14 +163,14 @@ def contrary(model, length):
 @each_class
 @pytest.mark.parametrize("kind", ["noise", "changing", "contrary"])
 def test_certificate(machine_class, kind):
-    model = models.Stubborn(machine_class)
+    model = new_model(machine_class)
     data = {"noise": noise(50_000), "changing": CHANGING * 9}.get(kind) or contrary(model, 4000)
     count = model.symbols_in(len(data))
-    race = BinaryRace() if model.alphabet == 2 else KTRace(count)
+    race = BinaryRace() if model.alphabet == 2 else KTRace(count, kt_class(256, model.is_declared))
     race.learn(data, 0, count)
     best = next(race.standings(data, count))
     certificate = Certificate.of(best.phi_bits, race.switches, race.gaps_bits)
-    coded, guarantee = models.Stubborn(machine_class).measure(data, count)
+    coded, guarantee = new_model(machine_class).measure(data, count)
     assert certificate.admits(coded.log_loss_bits)
     assert guarantee.best_in_class_bits + guarantee.bound_bits == pytest.approx(
         certificate.upper_bits, abs=1e-6

@@ -10,9 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import kt_coder
-from support.samples import BLOCK_KINDS, every_model, noise, prose
+from support.samples import BLOCK_KINDS, noise, prose
 
 FOLDER = Path(__file__).parents[1] / "golden"
+RELEASE_1_MODELS = [
+    *("stored", "kt", "nml", "xie-barron", "stubborn:class=kt", "stubborn:class=binary"),
+    *(f"mix:level={level}" for level in (1, 5, 9)),
+    *(f"markov:order={order}" for order in (0, 1, 8)),
+    *(f"ctw:depth={depth}" for depth in (0, 6, 7)),
+]
 
 
 class Case(NamedTuple):
@@ -22,7 +28,7 @@ class Case(NamedTuple):
 
 def file_cases():
     cases = {}
-    for spec in every_model():
+    for spec in RELEASE_1_MODELS:
         name = spec.replace(":", "-").replace("=", "-").replace(",", "-")
         cases[f"model-{name}"] = Case(prose(600), {"model": spec})
     # One block of each kind, so that each level's file uses its every description and filter.

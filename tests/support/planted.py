@@ -1,5 +1,6 @@
 """Seeded sequences with a known source, for the tests and the benchmark of `identify`."""
 
+import bisect
 import random
 
 import numpy as np
@@ -29,6 +30,45 @@ def sample(machine, length, seed):
     else:
         source = f"pattern:bits={machine.pattern},noise={machine.flip}"
     return np.concatenate([*parse_source(source).generate(length, seed)])
+
+
+def chain(alphabet, order, length, seed, rows=None):
+    """Symbols from a Markov chain, by default one whose rows are drawn evenly from the simplex."""
+    rng = np.random.default_rng(seed)
+    rows = random_rows(alphabet, order, seed) if rows is None else rows
+    edges, context, symbols = np.cumsum(rows, axis=1)[:, :-1].tolist(), 0, []
+    for draw in rng.random(length).tolist():
+        symbols.append(bisect.bisect(edges[context], draw))
+        context = (context * alphabet + symbols[-1]) % len(edges)
+    return symbols
+
+
+def random_rows(alphabet, order, seed, concentration=1.0):
+    rng = np.random.default_rng([seed, 1])
+    return rng.dirichlet(np.full(alphabet, concentration), alphabet**order)
+
+
+def conditional_entropy(symbols, rows):
+    """The mean along the sequence, in bits a symbol."""
+    entropies, context, total = (-(rows * np.log2(rows)).sum(axis=1)).tolist(), 0, 0.0
+    for symbol in symbols:
+        total += entropies[context]
+        context = (context * rows.shape[1] + symbol) % len(rows)
+    return total / len(symbols)
+
+
+def outside_the_class(length, seed):
+    """Four sources on bits that no short chain is."""
+    rng = np.random.default_rng(seed)
+    states = np.cumsum(rng.random(length) < 0.05) % 2
+    after_zeros = np.full((2**12, 2), (7 / 8, 1 / 8))
+    after_zeros[0] = 1 / 8, 7 / 8
+    return {
+        "drift": rng.random(length) < np.repeat([0.45, 0.55], length // 2),
+        "jump": rng.random(length) < np.repeat([0.1, 0.9], length // 2),
+        "hidden": rng.random(length) < np.where(states, 0.8, 0.2),
+        "deep": np.array(chain(2, 12, length, seed, after_zeros), bool),
+    }
 
 
 def table(width, rows, seed):

@@ -1,5 +1,6 @@
 """The step-by-step predictors: over a finite set of experts, and over all coins."""
 
+import itertools
 import math
 
 import numpy as np
@@ -8,7 +9,7 @@ from support.bit_strings import all_sequences, contrary_bits, fed, hard_sequence
 from support.reference import close_to, each_row, real
 
 from kt_coder import OptionError
-from kt_coder.models import KT
+from kt_coder.models import KT, Markov
 from kt_coder.theory.code_lengths import kt_bits
 from kt_coder.theory.exponential_weights import ExponentialWeights
 from kt_coder.theory.predictors import AllCoins, KTEstimator
@@ -128,3 +129,53 @@ def test_kt_over_any_alphabet(alphabet):
     assert loss == pytest.approx(kt_bits(np.bincount(symbols), alphabet), abs=1e-9)
     with pytest.raises(ValueError, match="symbols are from 0"):
         KTEstimator(alphabet).update(alphabet)
+
+
+def test_experts_on_three_symbols_make_the_bayes_mixture():
+    mixture = ExponentialWeights([[2, 1, 1], KTEstimator(3), Markov(1, alphabet=3)])
+    spent = 0.0
+    for symbol in [0, 1, 2] * 20:
+        spent -= math.log(mixture.predict()[symbol])
+        mixture.update(symbol)
+    assert mixture.total_loss == pytest.approx(spent)
+    assert spent == pytest.approx(-math.log(np.exp(-mixture.expert_losses).mean()))
+    assert (
+        spent - 1e-9
+        <= mixture.loss_bound()
+        == pytest.approx(mixture.expert_losses[2] + math.log(3))
+    )
+
+
+def test_switching_sums_to_1_and_meets_its_bound_against_every_path():
+    rows, length, total = np.array([[8, 1, 1], [1, 9, 0], [1, 1, 8]]) / 10, 5, 0.0
+    paths = np.array(list(itertools.product(range(3), repeat=length)))
+    switches = (paths[:, 1:] != paths[:, :-1]).sum(axis=1)
+    allowance = math.log(3) + (switches + 1) * math.log(length) + switches * math.log(2)
+    for symbols in paths:
+        mixture, probability = ExponentialWeights(rows, switching=True), 1.0
+        for symbol in symbols:
+            probability *= mixture.predict()[symbol]
+            mixture.update(symbol)
+        with np.errstate(divide="ignore"):
+            losses = -np.log(rows[paths, symbols]).sum(axis=1)
+        assert mixture.total_loss == pytest.approx(-math.log(probability))
+        assert mixture.total_loss <= mixture.loss_bound() <= (losses + allowance).min() + 1e-9
+        total += probability
+    assert total == pytest.approx(1)
+
+
+def test_switching_follows_a_change_that_fixed_weights_cannot():
+    fixed, moving = (ExponentialWeights([0.1, 0.9], switching=flag) for flag in (False, True))
+    for bit in [0] * 200 + [1] * 200:
+        fixed.update(bit)
+        moving.update(bit)
+    assert moving.total_loss < 400 * -math.log(0.9) + 13 < 400 < fixed.total_loss
+
+
+def test_experts_must_agree_on_the_alphabet_and_suit_the_loss():
+    with pytest.raises(ValueError, match="expert 1 has 2 symbols"):
+        ExponentialWeights([[1, 1, 1], 0.5]).predict()
+    with pytest.raises(ValueError, match="square loss is for bits"):
+        ExponentialWeights([[1, 1, 1]], "square").predict()
+    with pytest.raises(ValueError, match="from 0 to 2, not 3"):
+        ExponentialWeights([[1, 1, 1]]).update(3)

@@ -98,7 +98,7 @@ def test_built_in_models_are_machines():
     rule = Stubborn([models.Stored(), models.Markov(0), models.Markov(4)])
     holdings(rule, text)
     assert str(rule.hypothesis) == "markov:order=0"
-    coded, _ = models.Markov(0).measure(text, len(text))
+    coded, _ = models.Markov(0, alphabet=256).measure(text, len(text))
     assert rule.phi_bits == pytest.approx(4 + coded.log_loss_bits)
 
 

@@ -1,4 +1,4 @@
-"""Which source produced a sequence: the Stubborn rule over the built-in classes."""
+"""Which source produced a sequence, if any that is known here does."""
 
 from kt_coder.analysis.identification.result import Identification
 from kt_coder.analysis.identification.search import identify

@@ -1,4 +1,4 @@
-"""One figure: what was held when, what that cost, and how far behind the others ended."""
+"""One figure: what was held when, what that cost, the runners-up, and the most probable tree."""
 
 import textwrap
 from typing import Any
@@ -7,17 +7,19 @@ import numpy as np
 
 from kt_coder.analysis.figures import literal, new_figure
 from kt_coder.analysis.identification.result import Identification
-from kt_coder.analysis.identification.words import describe, family
+from kt_coder.analysis.identification.tree_plot import draw_tree
+from kt_coder.analysis.identification.words import family
 
 _MAX_FAMILIES = 12
 
 
 def identification_figure(result: Identification, name: str) -> Any:
-    figure, (held, cost, behind) = new_figure(3, size=(9, 9), height_ratios=[3, 2, 2])
-    figure.suptitle(textwrap.fill(f"{literal(name)}: {result}", 90), fontweight="bold")
+    figure, (held, cost, behind, tree) = new_figure(4, size=(9, 13), height_ratios=[3, 2, 2.5, 4])
+    figure.suptitle(textwrap.fill(literal(f"{name}: {result.conclusion}"), 85), fontweight="bold")
     _draw_switches(held, result)
     _draw_cost(cost, result)
     _draw_runners_up(behind, result)
+    draw_tree(tree, result.tree)
     return figure
 
 
@@ -44,12 +46,16 @@ def _draw_cost(axes: Any, result: Identification) -> None:
     axes.stairs(np.diff(losses) / np.diff(positions), positions, baseline=None, linewidth=1.5)
     axes.set(xlabel=f"{result.unit} seen", ylabel="bits per symbol")
     axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
-    axes.set_title("The cost of coding with it", loc="left")
+    for position in result.change_points:
+        axes.axvline(position, color="C3", linestyle="--", linewidth=1)
+    changes = ", and the change points (dashed)" * bool(result.change_points)
+    axes.set_title(f"The cost of coding with it{changes}", loc="left")
 
 
 def _draw_runners_up(axes: Any, result: Identification) -> None:
     gaps = [other.phi_bits - result.hypothesis.phi_bits for other in result.runners_up]
-    labels = [textwrap.fill(describe(other.machine), 40) for other in result.runners_up]
+    names = (result.wording.describe(other.machine) for other in result.runners_up)
+    labels = [textwrap.fill(literal(name), 40) for name in names]
     bars = axes.barh(range(len(gaps)), gaps, tick_label=labels)
     axes.bar_label(bars, fmt="{:,.1f}", padding=3)
     axes.invert_yaxis()

@@ -1,115 +1,125 @@
-"""Running Stubborn over a whole sequence, and noting what it does on the way."""
+"""`kt_coder.identify`: choose how to read a sequence, and put every question to it."""
 
-import dataclasses
-import itertools
+import contextlib
 import math
-from collections import deque
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from kt_coder.analysis.identification.result import Identification, Switch
-from kt_coder.analysis.identification.row_length import MAX_STRIDE, row_length
-from kt_coder.analysis.symbols.sequences import Symbols, as_symbols
+from kt_coder.analysis.identification.evidence import compressed_bits, gather_codes
+from kt_coder.analysis.identification.forms import form_of
+from kt_coder.analysis.identification.racing import Progress, Run, part, run_stubborn
+from kt_coder.analysis.identification.result import Identification, NamedTree
+from kt_coder.analysis.symbols.reading import Reader
+from kt_coder.analysis.symbols.recognition import TABLE, hint, typed_kind
+from kt_coder.analysis.symbols.sequences import SymbolError, Symbols
+from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.models.base import BITS
-from kt_coder.models.stubborn.binary_machines import BinaryRace
-from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
-from kt_coder.models.stubborn.race import KTMachine, Periodic, Race
-from kt_coder.theory.stubborn_bounds import Certificate
-from kt_coder.theory.stubborn_rule import MARGIN
+from kt_coder.models.stubborn.race import Periodic
+from kt_coder.models.used_bytes import used_bits
+from kt_coder.theory.context_trees import ProbableTree, checked_depth, probable_tree
+from kt_coder.theory.windows import greatest_order
 
-MAX_BYTES = 16 << 20
-MAX_LISTED_SWITCHES = 10_000
-RUNNERS_UP = 5
-_TRACE_POINTS = 200
+MAX_BYTES = 16 << 20  # as many symbols are examined, or eight times as many of two kinds
 
-# Where rows are independent, every multiple of the row length predicts equally well but for
-# hundreds of bits of chance. Charging 400 bits for each doubling settles that for the shortest.
-STRIDE_CLASS = KT_CLASS | {
-    KTMachine(1, stride): round(100 * math.log2(stride / 4)) for stride in range(5, MAX_STRIDE + 1)
-}
-
-# Called with each further share of the work that is done. It may raise to stop the work.
-type Progress = Callable[[float], None]
+_USUAL_DEPTH, _BINARY_DEPTH = 10, 20
+_MOST_CONTEXTS = 1 << 24
+_SYMBOLS_PER_DEPTH = 10  # so that few are only context
+_RACE_SHARE = 0.8  # of the time
 
 
 def identify(
-    data: Any, symbols: str | None = None, *, progress: Progress = lambda share: None
+    data: Any,
+    symbols: str | None = None,
+    *,
+    column: int | str | None = None,
+    alphabet: Any = None,
+    depth: int | None = None,
+    progress: Progress = lambda share: None,
 ) -> Identification:
-    """Find the source that explains bytes, typed digits or an array of symbols.
+    """Find the source that explains a sequence, or that none known here does.
 
-    Bits are held against coins, Markov chains and noisy periodic patterns, and bytes against KT
-    machines of several orders and strides. Unless `symbols` is "bits", "bytes" or "digits", a
-    bytes object is read both ways, and the shorter explanation is returned.
+    `data`, `symbols`, `column` and `alphabet` are as for `redundancy`. But with no options, bytes
+    that look typed are read so, and any others both as bits and as bytes. `depth` is the greatest
+    for a context tree.
 
-    Only the first 16 MiB, or 2**27 bits, are examined; the result says if there was more.
+    Only the first 2**24 symbols, or 2**27 of two kinds, are examined; the result says so.
     """
-    if symbols is not None or not isinstance(data, bytes | bytearray | memoryview):
-        sequence = as_symbols(data, symbols)
-        return (_as_bits if sequence.alphabet == BITS else _as_bytes)(sequence, progress)
-    as_bytes = _as_bytes(as_symbols(data, "bytes"), _part(progress, 0.75))
-    to_beat = as_bytes.certificate.best_phi_bits
-    as_bits = _as_bits(as_symbols(data, "bits"), _part(progress, 0.25), to_beat)
-    if as_bits.certificate.best_phi_bits > to_beat:
-        return as_bytes
-    if isinstance(as_bits.hypothesis.machine, Periodic):
-        return as_bits  # its bytes repeat too, but are not rows
-    return dataclasses.replace(as_bits, row_length=as_bytes.row_length)
+    reader = Reader.of(symbols, column, alphabet)
+    depth = depth if depth is None else checked_depth(depth)
+    if reader == Reader() and isinstance(data, bytes | bytearray | memoryview):
+        whole = _recognised(reader.read(data))
+        if whole.labels is None:
+            return _as_bits_or_bytes(whole, depth, progress)
+    else:
+        whole = reader.read(data)
+    sequence = _examined(whole)
+    run = run_stubborn(sequence, part(progress, _RACE_SHARE))
+    result = _judged(whole, sequence, run, _tree_of(sequence, depth), compressed_bits(sequence))
+    progress(1 - _RACE_SHARE)
+    return result
 
 
-def _part(progress: Progress, whole: float) -> Progress:
-    return lambda share: progress(whole * share)
+def _recognised(plain: Symbols) -> Symbols:
+    kind = typed_kind(plain.data)
+    if kind not in (None, TABLE):
+        with contextlib.suppress(SymbolError):  # only its start looked typed
+            typed = Reader(kind).read(plain.data)
+            note = f"It looks like typed {kind}; --symbols bytes reads it as it is stored."
+            return replace(typed, notes=(*typed.notes, note))
+    return replace(plain, notes=hint(kind))
 
 
-def _as_bits(bits: Symbols, progress: Progress, to_beat: float = math.inf) -> Identification:
-    return _run(BinaryRace(), bits, min(bits.count, 8 * MAX_BYTES), progress, to_beat)
+def _examined(whole: Symbols) -> Symbols:
+    is_binary = whole.alphabet == BITS and whole.kind != "bytes"
+    return whole.first(8 * MAX_BYTES if is_binary else MAX_BYTES).numbered()
 
 
-def _as_bytes(sequence: Symbols, progress: Progress) -> Identification:
-    count = min(sequence.count, MAX_BYTES)
-    race, losses = KTRace(count, STRIDE_CLASS), {}
-    for stride in range(1, MAX_STRIDE + 1):
-        losses[stride] = race.scout(KTMachine(1, stride), sequence.data, count).log_loss_bits
-        progress(0.8 / MAX_STRIDE)
-    result = _run(race, sequence, count, _part(progress, 0.2), math.inf)
-    return dataclasses.replace(result, row_length=row_length(losses, sequence.data))
+def _as_bits_or_bytes(plain: Symbols, depth: int | None, progress: Progress) -> Identification:
+    """Bits win by Stubborn's score, or by a tree that is shorter than all that bytes offer."""
+    as_bytes = _examined(plain)
+    byte_run = run_stubborn(as_bytes, part(progress, 0.6))
+    byte_tree, mix_bits = _tree_of(as_bytes, depth), compressed_bits(as_bytes)
+    naming_bits = used_bits(bytes(as_bytes.labels or ()))  # type: ignore[arg-type]
+    to_beat = naming_bits + byte_run.certificate.best_phi_bits
+    progress(0.1)
+
+    plain_bits = replace(plain, kind="bits")
+    as_bits = _examined(plain_bits)
+    bit_tree = _tree_of(as_bits, depth)
+    if bit_tree.code_bits < min(to_beat, naming_bits + byte_tree.code_bits, mix_bits):
+        to_beat = math.inf
+    bit_run = run_stubborn(as_bits, part(progress, 0.2), to_beat)
+    progress(0.1)
+    if bit_run.certificate.best_phi_bits > to_beat:
+        return _judged(plain, as_bytes, byte_run, byte_tree, mix_bits)
+    if not isinstance(bit_run.hypothesis.machine, Periodic):  # whose bytes repeat, but are no rows
+        bit_run = replace(bit_run, row_length=byte_run.row_length)
+    return _judged(plain_bits, as_bits, bit_run, bit_tree, mix_bits)
 
 
-def _run(
-    race: Race, sequence: Symbols, count: int, progress: Progress, to_beat: float
+def _tree_of(sequence: Symbols, depth: int | None) -> ProbableTree:
+    alphabet, length = sequence.alphabet, sequence.count
+    if depth is None:
+        usual = _BINARY_DEPTH if alphabet == BITS else _USUAL_DEPTH
+        most = greatest_order(alphabet, alphabet * _MOST_CONTEXTS)
+        depth = min(usual, most, length // _SYMBOLS_PER_DEPTH)
+    return probable_tree(sequence.data, length, alphabet, depth)
+
+
+def _judged(
+    whole: Symbols, sequence: Symbols, run: Run, tree: ProbableTree, mix_bits: float
 ) -> Identification:
-    """Follow `count` symbols, or fewer if every machine comes to score more than `to_beat`."""
-    first_machine = race.held.machine
-    switches: deque[Switch] = deque(maxlen=MAX_LISTED_SWITCHES)
-    stops = sorted({count * point // _TRACE_POINTS for point in range(_TRACE_POINTS + 1)})
-    trace = [(0, 0.0)]
-    for start, stop in itertools.pairwise(stops):
-        switches.extend(_follow(race, sequence.data, start, stop))
-        trace.append((stop, race.log_loss_bits))
-        progress((stop - start) / count)
-        if race.held.phi_bits > to_beat + MARGIN:
-            break
-    hypothesis, seen = race.held, trace[-1][0]
-    leaders = list(itertools.islice(race.standings(sequence.data, seen), RUNNERS_UP + 1))
+    form, order = form_of(run.hypothesis, sequence), getattr(run.hypothesis.machine, "order", 0)
+    score_bits = run.certificate.best_phi_bits
+    codes, pieces = gather_codes(sequence, order, score_bits, tree.code_bits, mix_bits)
+    read = Summary.of(replace(sequence, notes=whole.notes))
     return Identification(
-        unit="bits" if sequence.alphabet == BITS else "bytes",
-        symbols=seen,
-        complete=seen == sequence.count,
-        hypothesis=hypothesis,
-        runners_up=[other for other in leaders if other.machine != hypothesis.machine][:RUNNERS_UP],
-        row_length=None,
-        first_machine=first_machine,
-        switches=list(switches),
-        switch_count=race.switches,
-        mistakes=race.mistakes,
-        log_loss_bits=race.log_loss_bits,
-        certificate=Certificate.of(leaders[0].phi_bits, race.switches, race.gaps_bits),
-        trace=trace,
+        **vars(run),
+        unit="bits" if sequence.kind == "digits" else sequence.kind,
+        complete=sequence.count == whole.count,
+        read=read,
+        tree=NamedTree(tree, read.labels),
+        pieces=pieces,
+        form=form,
+        codes=codes,
     )
-
-
-def _follow(race: Race, data: bytes, start: int, stop: int) -> Iterator[Switch]:
-    while start < stop:
-        switches, gaps_bits = race.switches, race.gaps_bits
-        start = race.follow(data, start, stop)
-        if race.switches > switches:
-            yield Switch(start, race.held.machine, race.gaps_bits - gaps_bits)

@@ -50,40 +50,40 @@ class Entropy(NamedTuple):
 
 
 def peer_job(name: str, sequence: Symbols) -> Job:
-    return Job(_peer_bytes, (name, sequence), memory=PEERS[name].memory + len(sequence.data))
+    return Job(_peer_bytes, (name, sequence), memory=PEERS[name].memory + 2 * len(sequence.data))
 
 
 def entropy_jobs(sequence: Symbols, memlimit: int) -> list[Job]:
     """Every order is counted on the same blocks, so that the orders can be compared."""
 
     def memory(size: int) -> int:
-        tables = max(counts_memory(order, size) for order in ORDERS)
-        return size + (0 if sequence.alphabet == BITS else tables)
+        tables = max(counts_memory(order, size, sequence.alphabet) for order in ORDERS)
+        return size + (0 if sequence.alphabet == BITS else size + tables)
 
     return block_jobs(_entropies, sequence, memory, memlimit, "counting contexts")
 
 
 def _peer_bytes(name: str, block: Symbols, tick: Tick | None) -> int:
     """The size of the file that one of `PEERS` makes, its frame included."""
-    compressor = PEERS[name].compressor(PEERS[name].level, len(block.data))
-    size = 0
-    for start in range(0, len(block.data), _SLICE_BYTES):
-        size += len(compressor.compress(block.data[start : start + _SLICE_BYTES]))
+    data, size = block.compact(), 0
+    compressor = PEERS[name].compressor(PEERS[name].level, len(data))
+    for start in range(0, len(data), _SLICE_BYTES):
+        size += len(compressor.compress(data[start : start + _SLICE_BYTES]))
         if tick:
-            tick(start / len(block.data))
+            tick(start / len(data))
     return size + len(compressor.flush())
 
 
 def _entropies(block: Symbols, tick: Tick | None) -> list[Entropy]:
-    """One for each of `ORDERS`, with zeros before the start."""
+    """One for each of `ORDERS`, with the first symbol of the alphabet before the start."""
     if block.alphabet == BITS:
         runs = _count_runs_of_bits(block)
         tables = [runs.reshape(-1, 1 << order, BITS).sum(axis=0) for order in ORDERS]
         return [Entropy(best_bits(t), kt_bits(t, BITS) - best_bits(t)) for t in tables]
-    found = []
+    found, block = [], block.numbered()
     for order in ORDERS:
-        census = take_census(block.data, block.count, order)
-        found.append(Entropy(census.entropy_bits(), census.learning_bits()))
+        census = take_census(block.data, len(block.data), order, alphabet=block.alphabet)
+        found.append(Entropy(census.entropy_bits(), census.learning_bits(block.alphabet)))
         if tick:
             tick(len(found) / len(ORDERS))
     return found
@@ -92,7 +92,7 @@ def _entropies(block: Symbols, tick: Tick | None) -> list[Entropy]:
 def _count_runs_of_bits(block: Symbols) -> Any:
     """How often each value of the last four bits occurs, counted a byte at a time."""
     length = ORDERS[-1] + 1
-    packed = np.frombuffer(block.data, np.uint8)
+    packed = np.frombuffer(block.packed(), np.uint8)
     pairs = np.zeros(1 << 16, np.int64)  # of the byte before, above each byte
     last_pair = 0
     for start in range(0, len(packed), _SLICE_BYTES):

@@ -1,19 +1,19 @@
 """Code one block with one model, and hold the result against the model's bound."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from kt_coder.analysis.redundancy.splitting import block_jobs
-from kt_coder.analysis.symbols.sequences import Symbols
+from kt_coder.analysis.symbols.sequences import Input, Symbols
 from kt_coder.coder.channel import Channel
 from kt_coder.errors import CorruptError
 from kt_coder.jobs.queue import Job, Tick
-from kt_coder.models.base import BITS, Coded, Curve, Guarantee, Model
+from kt_coder.models.base import Coded, Curve, Guarantee, Model
 
 # NML always meets its bound exactly, and KT does on constant input, so rounding must not decide.
 TOLERANCE_BITS = 1e-6
@@ -21,6 +21,15 @@ _RELATIVE_TOLERANCE = 2.0**-50  # four roundings of a double; it matters from 10
 
 _TRACE_POINTS = 128
 _SHORTEST_SLICE = 16  # symbols; a multiple of 8, so that slices of bits end on bytes
+_SHORTEST_PREFIX = 8
+
+
+class Growth(NamedTuple):
+    """A model's figures on the first `length` symbols, taken alone."""
+
+    length: int
+    regret_bits: float
+    bound_bits: float
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,12 @@ class Measurement:
     within_bound: bool | None = None  # in every block
     blocks: int = 1  # with more than one, each started afresh and the figures are sums
     verified: bool | None = None  # whether decoding restored the sequence, if that was tried
+    rival: str | None = None  # whose log loss `best_in_class_bits` is
+    is_bound: bool | None = None  # False for a consistency check
+    model_reads: str = field(default="", compare=False)  # what `symbols` counts
+    read: str = field(default="", compare=False)  # the input, in words
     trace: Curve = field(default=(), repr=False)
+    growth: tuple[Growth, ...] = field(default=(), repr=False)  # within the first block
 
     def held_to(self, guarantee: Guarantee | None) -> Self:
         """The same code, judged by `guarantee`."""
@@ -56,6 +70,8 @@ class Measurement:
             slack_bits=bound - regret,
             bound=guarantee.bound,
             within_bound=regret <= bound + tolerance,
+            rival=guarantee.rival,
+            is_bound=guarantee.is_bound,
         )
 
     @classmethod
@@ -66,7 +82,10 @@ class Measurement:
             values = [getattr(part, name) for part in parts]
             return None if None in values else math.fsum(values)
 
-        bounds = {part.bound for part in parts}
+        def joined(name: str) -> str | None:
+            texts = {getattr(part, name) for part in parts}
+            return None if None in texts else "; ".join(sorted(texts))
+
         trace: list[tuple[int, int]] = []
         symbols = coded_bits = 0
         for part in parts:
@@ -82,11 +101,15 @@ class Measurement:
             regret_bits=total("regret_bits"),
             bound_bits=total("bound_bits"),
             slack_bits=total("slack_bits"),
-            bound=None if None in bounds else "; ".join(sorted(map(str, bounds))),
+            bound=joined("bound"),
             within_bound=_every(part.within_bound for part in parts),
             blocks=sum(part.blocks for part in parts),
             verified=_every(part.verified for part in parts),
+            rival=joined("rival"),
+            is_bound=_every(part.is_bound for part in parts),
+            model_reads=joined("model_reads") or "",
             trace=tuple(trace),
+            growth=parts[0].growth,
         )
 
 
@@ -94,12 +117,13 @@ def model_jobs(
     name: str, model: Model, sequence: Symbols, verify: bool, trace: bool, memlimit: int
 ) -> list[Job]:
     """One job for the sequence, or one for each block if memory requires. See `summed`."""
-
-    widening = 8 if sequence.alphabet == BITS and model.alphabet != BITS else 1
+    form = sequence.model_for(model)
+    widening = 8 if sequence.labels is None and sequence.kind == "bits" else 1
+    widening = 1 if form.symbol_bits == 1 else widening
 
     def memory(size: int) -> int:
         # The block, its code, the coder's copy of that, and the restored block.
-        return model.memory(widening * size) + 4 * widening * size
+        return form.memory_to_write(widening * size) + 4 * widening * size
 
     measure = partial(_measure_block, name, model, verify, trace)
     block_size = model.block_size // widening if model.is_measured_in_blocks else None
@@ -109,21 +133,40 @@ def model_jobs(
 def _measure_block(
     name: str, model: Model, verify: bool, trace: bool, block: Symbols, tick: Tick | None
 ) -> Measurement:
-    block = block.for_alphabet(model.alphabet)
-    data, count = block.data, block.count
+    given = form, data, count = block.input_for(model)
     watch = _Watcher(count, trace, tick)
-    coded, guarantee = model.measure(data, count, watch=watch)
+    coded, guarantee = form.measure(data, count, watch=watch)
     assert coded.log_loss_bits is not None
-    verified = _restores(coded, block, _Watcher(count, False, tick)) if verify else None
-    points = watch.trace(coded)
-    return Measurement(
-        name, count, coded.coded_bits, coded.log_loss_bits, verified=verified, trace=points
+    is_own = form.is_declared or (form.symbol_bits == 1 and block.alphabet <= 2)
+    found = Measurement(
+        name,
+        count,
+        coded.coded_bits,
+        coded.log_loss_bits,
+        verified=_restores(coded, given, _Watcher(count, False, tick)) if verify else None,
+        model_reads=block.kind if is_own else "bits" if form.symbol_bits == 1 else "bytes",
+        trace=watch.trace(coded),
     ).held_to(guarantee)
+    if not trace or found.regret_bits is None or found.bound_bits is None or not count:
+        return found
+    whole = Growth(block.count, found.regret_bits, found.bound_bits)
+    return replace(found, growth=(*_growth(model, block, tick), whole))
 
 
-def _restores(coded: Coded, block: Symbols, watch: _Watcher) -> bool:
+def _growth(model: Model, block: Symbols, tick: Tick | None) -> Iterator[Growth]:
+    """On the first half, quarter and so on, which together take as long as the whole."""
+    for shift in range((block.count // _SHORTEST_PREFIX).bit_length() - 1, 0, -1):
+        prefix = block.first(block.count >> shift)
+        form, data, count = prefix.input_for(model)
+        coded, guarantee = form.measure(data, count, watch=lambda *_: tick and tick(1))
+        if guarantee and coded.log_loss_bits is not None:
+            regret_bits = coded.log_loss_bits - guarantee.best_in_class_bits
+            yield Growth(prefix.count, regret_bits, guarantee.bound_bits)
+
+
+def _restores(coded: Coded, given: Input, watch: _Watcher) -> bool:
     try:
-        return coded.model.decode(coded.payload, block.count, watch=watch) == block.data
+        return coded.model.decode(coded.payload, given.length, watch=watch) == bytes(given.data)
     except CorruptError:
         return False
 

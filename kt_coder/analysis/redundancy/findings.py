@@ -1,13 +1,17 @@
 """A survey's facts as records, tables and notes, so that every output says the same."""
 
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 from kt_coder.analysis.redundancy.baselines import ORDERS, PEERS
 from kt_coder.analysis.redundancy.block_measurement import TOLERANCE_BITS, Measurement
 from kt_coder.analysis.redundancy.survey import Report, Survey
+from kt_coder.analysis.symbols.summary import counted
 
-_MEASURED = [field.name for field in fields(Measurement) if field.name != "trace"]
+_MEASURED = [
+    *("model", "symbols", "coded_bits", "log_loss_bits", "best_in_class_bits", "regret_bits"),
+    *("bound_bits", "slack_bits", "bound", "within_bound", "blocks", "verified"),
+]
+_EXPLAINED = ["rival", "is_bound", "model_reads"]
 FIELDS = [
     "file",
     *_MEASURED,
@@ -18,6 +22,9 @@ FIELDS = [
     "entropy_blocks",
     *(f"{name}_bytes" for name in PEERS),
     "peer_blocks",
+    *_EXPLAINED,
+    "alphabet_size",
+    "read",
 ]
 
 BROKEN, FAILED = "BROKEN", "FAILED"
@@ -30,41 +37,62 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def records(report: Report, unit: str) -> list[dict[str, Any]]:
+def records(report: Report) -> list[dict[str, Any]]:
     """One record of `FIELDS` for each model. Each repeats the file's baselines."""
     shared = [
         report.files,
-        unit,
+        report.unit,
         report.length,
         *(figure for order in report.entropies for figure in order),
         report.entropy_blocks,
         *report.peer_bytes.values(),
         report.peer_blocks,
     ]
-    rows = [[getattr(found, name) for name in _MEASURED] for found in report.measurements]
-    return [dict(zip(FIELDS, [report.file, *row, *shared], strict=True)) for row in rows]
+    read = [len(report.read.labels), str(report.read)] if report.read else [None, None]
+
+    def record(found: Measurement) -> dict[str, Any]:
+        measured, explained = (
+            [getattr(found, n) for n in names] for names in (_MEASURED, _EXPLAINED)
+        )
+        return dict(zip(FIELDS, [report.file, *measured, *shared, *explained, *read], strict=True))
+
+    return list(map(record, report.measurements))
 
 
-def title(report: Report, unit: str) -> str:
-    name = f"Total of {_counted(report.files, 'file')}" if report.file is None else report.file
-    return f"{name}: {_counted(report.length, unit)}"
+def title(report: Report) -> str:
+    name = f"Total of {counted(report.files, 'file')}" if report.file is None else report.file
+    return f"{name}: {counted(report.length, report.unit)}"
 
 
-def tables(report: Report, unit: str) -> list[Table]:
+def reading(report: Report) -> str | None:
+    """What was read, and which models read something else."""
+    if report.read is None:
+        return None
+    sentences = [str(report.read)]
+    for reads in "bits", "bytes":
+        names = [found.model for found in report.measurements if found.model_reads == reads]
+        if names and reads != report.read.kind:
+            what = f"its {reads}" if report.read.kind in ("bits", "bytes") else "it as bytes"
+            sentences.append(f"{_and(names)} read{'s' * (len(names) == 1)} {what}.")
+    return " ".join(sentences)
+
+
+def tables(report: Report) -> list[Table]:
     """Sizes, bounds and entropies. Each fits 80 columns up to gigabytes of input."""
+    unit = report.unit
 
     def rate(bits: float) -> str:
         return f"{bits / report.length:z.4f}" if report.length else _ABSENT
 
     sizes = Table(["model", "bytes", f"bits/{unit}", "coded bits", "log loss"], [])
-    bounds = Table(["model", "best in class", "regret", "bound", "slack", "verdict"], [])
+    bounds = Table(["model", "rival's loss", "regret", "bound", "slack", "verdict"], [])
     for found in report.measurements:
         coded = found.coded_bits
         row = [f"{-(-coded // 8):,}", rate(coded), f"{coded:,}", bits_text(found.log_loss_bits)]
         decoded = [] if found.verified is None else ["yes" if found.verified else FAILED]
         sizes.rows.append([found.model, *row, *decoded])
         figures = found.best_in_class_bits, found.regret_bits, found.bound_bits, found.slack_bits
-        bounds.rows.append([found.model, *map(bits_text, figures), _VERDICTS[found.within_bound]])
+        bounds.rows.append([found.model, *map(bits_text, figures), _verdict(found)])
     if _was_verified(report):
         sizes.headings.append("decoded")
     for name, size in report.peer_bytes.items():
@@ -97,17 +125,16 @@ def block_note(report: Report, memlimit: int) -> str | None:
 
 def legend(survey: Survey) -> dict[str, str]:
     """A line for each column."""
-    unit = survey.unit
-    spread = "; one on bytes takes each digit as one of 256 values" * (unit == "digit")
+    unit = survey.total().unit
     lines = {
-        "model": f"what gave the coder its probabilities{spread}",
+        "model": "what gave the coder its probabilities",
         "bytes": "the code in whole bytes; only gzip, bzip2, xz and zstd include a frame",
         f"bits/{unit}": f"bits for each {unit} of input",
         "coded bits": "what the arithmetic coder really wrote",
         "log loss": "the ideal length in bits: -log2 of the model's probability",
         "decoded": "whether decoding the code restored the input",
-        "best in class": "the log loss of the model's best rival, chosen in hindsight",
-        "regret": "log loss, less best in class",
+        "rival's loss": "the log loss of the model's rival, which is named below",
+        "regret": "log loss, less the rival's",
         "bound": "the most regret that is proven possible on this input",
         "slack": "bound, less regret",
         "verdict": f"whether regret is within the bound, give or take {TOLERANCE_BITS:f} bits",
@@ -121,7 +148,8 @@ def legend(survey: Survey) -> dict[str, str]:
 
 
 def bound_names(total: Report) -> dict[str, str]:
-    return {found.model: found.bound for found in total.measurements if found.bound}
+    bounded = (found for found in total.measurements if found.bound)
+    return {found.model: f"against {found.rival}: {found.bound}" for found in bounded}
 
 
 def faults(survey: Survey) -> list[str]:
@@ -130,18 +158,24 @@ def faults(survey: Survey) -> list[str]:
     for report in survey.reports:
         for found in report.measurements:
             if found.within_bound is False:
-                found_faults.append(f"{report.file}: {found.model} breaks its bound")
+                fault = "breaks its bound" if found.is_bound else "fails its consistency check"
+                found_faults.append(f"{report.file}: {found.model} {fault}")
             if found.verified is False:
                 found_faults.append(f"{report.file}: {found.model} does not decode to the input")
     return found_faults
 
 
 def conclusion(survey: Survey) -> str:
-    verdicts = [found.within_bound for report in survey.reports for found in report.measurements]
-    checked = len(verdicts) - verdicts.count(None)
-    if not checked:
-        return "No bound is proven for these models."
-    return f"{_counted(checked, 'bound')} checked, {verdicts.count(False) or 'none'} broken."
+    every = [found for report in survey.reports for found in report.measurements]
+    bounds = [found.within_bound for found in every if found.is_bound]
+    checks = [found.within_bound for found in every if found.is_bound is False]
+    text = "No bound is proven for these models."
+    if bounds:
+        text = f"{counted(len(bounds), 'bound')} checked, {bounds.count(False) or 'none'} broken."
+    if checks:
+        failed = checks.count(False) or "none"
+        text += f" Also {counted(len(checks), 'consistency check')}, {failed} failed."
+    return text
 
 
 def bits_text(bits: float | None) -> str:
@@ -151,9 +185,14 @@ def bits_text(bits: float | None) -> str:
     return f"{bits:z,.{3 if abs(bits) < 100 else 1 if abs(bits) < 100_000 else 0}f}"
 
 
+def _verdict(found: Measurement) -> str:
+    is_consistent = found.within_bound and not found.is_bound
+    return "consistent" if is_consistent else _VERDICTS[found.within_bound]
+
+
+def _and(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def _was_verified(report: Report) -> bool:
     return any(found.verified is not None for found in report.measurements)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -12,7 +12,7 @@ from kt_coder.analysis.redundancy import findings
 from kt_coder.analysis.redundancy import plots as redundancy_plots
 from kt_coder.analysis.redundancy.survey import Report, Survey
 
-MOST_TRACES = 32  # files; each picture takes about 60 kB and a fifth of a second
+MOST_TRACES = 32  # files; each one's pictures take about 150 kB and a second
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -54,19 +54,21 @@ def _page(survey: Survey, failures: list[str]) -> Iterator[str]:
         yield _element("p", message, fault=True)
     yield _image(redundancy_plots.regret_figure(survey), "Each model's regret against its bound")
     if len(survey.reports) > 1:
-        yield _element("h2", findings.title(total, survey.unit))
+        yield _element("h2", findings.title(total))
         yield from _figures(total, survey)
     yield "<h2>Files</h2>"
     if len(survey.reports) > MOST_TRACES:
-        yield _element("p", f"The {MOST_TRACES} longest have a plot.")
+        yield _element("p", f"The {MOST_TRACES} longest have plots.")
     traced = {report.file for report in redundancy_plots.longest_files(survey, MOST_TRACES)}
     for report in survey.reports:
         yield "<details open>" if report is survey.reports[0] else "<details>"
-        yield _element("summary", findings.title(report, survey.unit))
+        yield _element("summary", findings.title(report))
         yield from _figures(report, survey)
         if report.file in traced:
-            figure = redundancy_plots.trace_figure(report, survey.unit)
-            yield _image(figure, f"Coded bits for each {survey.unit} along the file")
+            figure = redundancy_plots.trace_figure(report)
+            yield _image(figure, f"Coded bits for each {report.unit} along the file")
+            if figure := redundancy_plots.growth_figure(report):
+                yield _image(figure, "Each model's regret against length")
         yield "</details>"
     yield from _definitions("Columns", findings.legend(survey))
     yield from _definitions("Bounds", findings.bound_names(total))
@@ -74,8 +76,10 @@ def _page(survey: Survey, failures: list[str]) -> Iterator[str]:
 
 
 def _figures(report: Report, survey: Survey) -> Iterator[str]:
+    if read := findings.reading(report):
+        yield _element("p", read)
     yield '<div class="tables">'
-    for table in findings.tables(report, survey.unit):
+    for table in findings.tables(report):
         yield "<table><tr>" + "".join(_element("th", heading) for heading in table.headings)
         for row in table.rows:
             cells = (_element("td", c, c in (findings.BROKEN, findings.FAILED)) for c in row)

@@ -1,21 +1,26 @@
 """`kt_coder.redundancy`: how far one model's code is from the best in its class."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 lazy from concurrent.futures import Executor
 
 import numpy as np
 
 from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
-from kt_coder.analysis.symbols.sequences import Symbols, as_symbols
+from kt_coder.analysis.symbols.reading import Reader
+from kt_coder.analysis.symbols.sequences import Symbols
+from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.coder.decoder import Decoder
 from kt_coder.coder.encoder import Encoder
 from kt_coder.errors import CorruptError, OptionError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_memory
 from kt_coder.jobs.queue import run_in_order
 from kt_coder.models import registry
+from kt_coder.models.any_alphabet import AlphabetModel
 from kt_coder.models.base import BITS, BYTES, Guarantee, Model, Predictor
 from kt_coder.theory.machines import is_binary
+from kt_coder.theory.windows import MAX_ALPHABET, as_data
 
 
 def redundancy(
@@ -25,14 +30,18 @@ def redundancy(
     executor: Executor | None = None,
     *,
     symbols: str | None = None,
+    column: int | str | None = None,
+    alphabet: Any = None,
     against: str | Model | None = None,
     verify: bool = False,
     memlimit: int | None = DEFAULT_MEMLIMIT,
 ) -> Measurement:
     """Really code `data` with `model`, and hold its regret against the proven bound.
 
-    `data` is bytes, which a binary model reads high bit first; a string of 0s and 1s; or an
-    array with one symbol in each element. `symbols` ("bits", "bytes" or "digits") overrides that.
+    `data` is bytes, which a binary model reads high bit first; a string of digits or letters; or
+    a list, array or categorical with one symbol in each element. `symbols` ("bits", "bytes",
+    "digits", "letters" or "values") and `column` say how to read a file's content. The alphabet is
+    the symbols that occur, unless `alphabet` lists it or gives its size.
 
     `model` is a built-in model or its name, or any object with `predict()` and `update(symbol)`.
     A copy does the coding, so yours is left as it was. Its bound comes from its own
@@ -50,52 +59,74 @@ def redundancy(
     if referee:
         referee.require_untrained()
     memlimit = checked_limit(memlimit, "memlimit")
+    if alphabet is None and isinstance(model, Model) and model.is_declared:
+        alphabet = None if _is_text(data, symbols) else model.alphabet
+    reader = Reader.of(symbols, column, alphabet)
+    sequence = judged = reader.read(data)
     if registry.is_built_in(model) and not model.is_trained:
-        sequence = _read(data, symbols, model.alphabet)
+        if model.is_declared and model.alphabet != sequence.alphabet:
+            raise OptionError(f"{model} has {model.alphabet:,} symbols. {Summary.of(sequence)}")
         jobs = model_jobs(name, model, sequence, verify, False, memlimit)
         found = Measurement.summed(list(run_in_order(jobs, threads, executor)))
     else:
-        found = _measure_stepwise(name, model, data, symbols, verify)
+        found, stepped = _measure_stepwise(name, model, sequence, verify)
+        # A referee that takes any alphabet takes the model's, and not the symbols that occur.
+        if isinstance(referee, AlphabetModel) and stepped.count == sequence.count:
+            judged = stepped
+    found = replace(found, read=str(Summary.of(sequence)))
     if referee is None:
         return found
-    sequence = _read(data, symbols, referee.alphabet).for_alphabet(referee.alphabet)
-    require_memory(referee.memory(len(sequence.data)), memlimit, f"the bound of {referee}")
-    guarantee = referee.guarantee(sequence.data, sequence.count)
+    form, content, count = judged.input_for(referee)
+    require_memory(form.memory(len(content)), memlimit, f"the bound of {referee}")
+    guarantee = form.guarantee(content, count)
     if guarantee is None:
         raise OptionError(f"no bound is proven for {referee}, so nothing can be held against it")
-    return found.held_to(guarantee)
+    return found.held_to(guarantee._replace(is_bound=True))  # it is another model's run
 
 
 def _name_of(model: Any) -> str:
     return str(model) if registry.is_built_in(model) else type(model).__name__
 
 
-def _read(data: Any, symbols: str | None, alphabet: int) -> Symbols:
-    """To a binary model, a 2 in a list is a mistake, and not a byte whose bits are wanted."""
-    holds_bytes = isinstance(data, str | bytes) or np.asarray(data).dtype == np.uint8
-    return as_symbols(data, symbols or ("bits" if alphabet == BITS and not holds_bytes else None))
+def _is_text(data: Any, symbols: str | None) -> bool:
+    return isinstance(data, str) or symbols not in (None, "bytes")
 
 
 def _measure_stepwise(
-    name: str, model: Any, data: Any, symbols: str | None, verify: bool
-) -> Measurement:
+    name: str, model: Any, sequence: Symbols, verify: bool
+) -> tuple[Measurement, Symbols]:
+    """And the sequence, on the model's alphabet."""
     if isinstance(model, type) or not (hasattr(model, "predict") and hasattr(model, "update")):
         raise TypeError(f"a model is a name, or an object with predict and update; not {model!r}")
     prediction = copy.deepcopy(model).predict()
     alphabet = BITS if is_binary(prediction) else len(prediction)
-    if alphabet > BYTES and not symbols and not isinstance(data, str | bytes):
-        content = values = np.asarray(data)  # too wide for `Symbols`; the encoder checks it
-    else:
-        sequence = _read(data, symbols, alphabet).for_alphabet(BITS if alphabet == BITS else BYTES)
-        content, values = sequence.data, sequence.array()
+    values = _values_for(sequence, alphabet)
     encoder = Encoder(raw=True)
     encoder.encode_with(values, copy.deepcopy(model))
     verified = _restores(encoder.finish(), model, values) if verify else None
-    found = Measurement(
-        name, values.size, encoder.coded_bits, encoder.log_loss_bits, verified=verified
-    )
-    stated = model.guarantee(content, values.size) if hasattr(model, "guarantee") else None
-    return found.held_to(stated and Guarantee(*stated))
+    reads = sequence.kind if values.size == sequence.count else "bits"
+    figures = values.size, encoder.coded_bits, encoder.log_loss_bits
+    found = Measurement(name, *figures, verified=verified, model_reads=reads)
+    stepped = sequence
+    if alphabet <= MAX_ALPHABET:
+        stepped = Symbols(as_data(values, alphabet), "values", tuple(range(alphabet)), True)
+    stated = None
+    if isinstance(model, AlphabetModel):
+        form, content, count = stepped.input_for(model)
+        stated = form.guarantee(content, count)
+    elif hasattr(model, "guarantee"):
+        stated = model.guarantee(stepped.compact() if alphabet <= BYTES else values, values.size)
+    return found.held_to(stated and Guarantee(*stated)), stepped
+
+
+def _values_for(sequence: Symbols, alphabet: int) -> Any:
+    """Whole numbers stand for themselves, unless declared; other labels for their places."""
+    if sequence.labels is None:
+        as_bits = alphabet == BITS or sequence.kind == "bits"
+        return np.unpackbits(sequence.array()) if as_bits else sequence.array()
+    if not sequence.is_declared and all(type(label) is int for label in sequence.labels):
+        return np.array(sequence.labels)[sequence.array()]
+    return sequence.array().astype(np.int64)
 
 
 def _restores(code: bytes, model: Predictor, values: Any) -> bool:

@@ -7,26 +7,30 @@ or several where its tables would outgrow the limit. No figure depends on where 
 import math
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any, NamedTuple
 lazy from concurrent.futures import Executor
 
 from kt_coder.analysis.redundancy.baselines import PEERS, Entropy, entropy_jobs, peer_job
 from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
-from kt_coder.analysis.symbols.sequences import SymbolError, Symbols, as_symbols
+from kt_coder.analysis.symbols.reading import Reader
+from kt_coder.analysis.symbols.recognition import hint, typed_kind
+from kt_coder.analysis.symbols.sequences import SymbolError, Symbols
+from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.container.whole_io import read_fully
-from kt_coder.errors import LimitError
+from kt_coder.errors import LimitError, OptionError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_memory
 from kt_coder.jobs.queue import Job, Progress, run_in_order
 from kt_coder.models.base import Model
 
 type File = str | os.PathLike[str] | IO[bytes]
 
-_PARTS_IN_LIMIT = 8  # leaves room for a model's copies of one part, or for decoding its digits
+_PARTS_IN_LIMIT = 8  # leaves room for a model's copies of one part, or for parsing its text
 _ENTROPY = "entropy"
+_READ_BITS = ("tree", "piecewise")  # under `bits`; the other models on bytes keep to those
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Report:
     file: str | None  # None for a total
     files: int
     length: int  # in the symbols that the file was read as
+    unit: str  # one of those, such as "byte"
+    read: Summary | None  # None for a total
     measurements: list[Measurement]
     entropies: list[Entropy]  # by order
     entropy_blocks: int
@@ -44,19 +50,23 @@ class Report:
 
 
 class Survey(NamedTuple):
-    unit: str  # what `Report.length` counts: "bit", "byte" or "digit"
     memlimit: int
     reports: list[Report]
     failures: dict[str, Exception]  # the files that could not be read
 
     def total(self) -> Report:
-        reports = self.reports
-        by_model = zip(*(report.measurements for report in reports), strict=True)
+        """For the models that measured every file."""
+        reports, by_model = self.reports, defaultdict(list)
+        for found in (each for report in reports for each in report.measurements):
+            by_model[found.model].append(found)
+        units = {report.unit for report in reports}
         return Report(
             None,
             len(reports),
             sum(report.length for report in reports),
-            [Measurement.summed(parts) for parts in by_model],
+            units.pop() if len(units) == 1 else "symbol",
+            None,
+            [Measurement.summed(each) for each in by_model.values() if len(each) == len(reports)],
             _summed_entropies([report.entropies for report in reports]),
             sum(report.entropy_blocks for report in reports),
             {name: sum(report.peer_bytes[name] for report in reports) for name in PEERS},
@@ -67,8 +77,9 @@ class Survey(NamedTuple):
 def survey(
     files: Mapping[str, File],
     models: Mapping[str, Model],
-    symbols: str = "bytes",
+    reader: Reader = Reader(),  # noqa: B008  (it is immutable)
     *,
+    optional: Collection[str] = (),
     verify: bool = False,
     trace: bool = False,
     memlimit: int = DEFAULT_MEMLIMIT,
@@ -76,20 +87,24 @@ def survey(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Survey:
-    """Measure named paths or open files with named models. A bad file does not stop the rest."""
+    """Measure named paths or open files with named models. A bad file does not stop the rest.
+
+    An `optional` model is left out, with a note, where it cannot take a file's alphabet.
+    """
     hungriest = max(peer.memory for peer in PEERS.values())
     require_memory(hungriest * _PARTS_IN_LIMIT // (_PARTS_IN_LIMIT - 1), memlimit, "xz")
     results: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in files}
-    lengths = dict.fromkeys(files, 0)
+    summaries: dict[str, Summary] = {}
     failures: dict[str, Exception] = {}
     awaiting: deque[list[Any]] = deque()  # for each job in flight, the list that takes its result
 
     def passes(part: Symbols) -> Iterator[tuple[str, list[Job]]]:
         """The slow ones tend to come first, so that quick ones fill the gaps."""
-        # Under "bits", models on bytes still read the file's own bytes.
-        coded = as_symbols(part.data) if symbols == "bits" else part
         for name, model in reversed(list(models.items())):
-            yield name, model_jobs(name, model, coded, verify, trace, memlimit)
+            as_bytes = part.kind == "bits" and model.name not in _READ_BITS
+            if not (name in optional and _objection(model, part)):
+                coded = Symbols(part.data) if as_bytes else part
+                yield name, model_jobs(name, model, coded, verify, trace, memlimit)
         yield _ENTROPY, entropy_jobs(part, memlimit)
         for name in reversed(PEERS):
             yield name, [peer_job(name, part)]
@@ -97,13 +112,17 @@ def survey(
     def jobs() -> Iterator[Job]:
         for name, file in files.items():
             try:
-                for part, size in _read_parts(file, symbols, memlimit):
-                    lengths[name] += part.count
+                for part, size in _read_parts(file, reader, memlimit):
+                    left_out = filter(None, (_objection(models[each], part) for each in optional))
+                    read = Summary.of(replace(part, notes=(*part.notes, *left_out)))
+                    summaries[name] = (
+                        summaries[name].followed_by(read) if name in summaries else read
+                    )
                     share = size // (len(models) + 1 + len(PEERS))
-                    for key, blocks in passes(part):
+                    for key, blocks in list(passes(part)):
                         awaiting.extend([results[name][key]] * len(blocks))
                         yield from (job._replace(size=share // len(blocks)) for job in blocks)
-            except (OSError, SymbolError, LimitError) as error:
+            except (OSError, SymbolError, LimitError, OptionError) as error:
                 failures[name] = error.with_traceback(None)  # its frames hold the file's content
 
     for result in run_in_order(jobs(), threads, executor, progress):
@@ -112,8 +131,10 @@ def survey(
         Report(
             name,
             1,
-            lengths[name],
-            [Measurement.summed(found[model]) for model in models],
+            summaries[name].length,
+            summaries[name].kind.removesuffix("s"),
+            summaries[name],
+            [Measurement.summed(found[model]) for model in models if model in found],
             _summed_entropies(found[_ENTROPY]),
             len(found[_ENTROPY]),
             {peer: sum(found[peer]) for peer in PEERS},
@@ -122,22 +143,33 @@ def survey(
         for name, found in results.items()
         if name not in failures
     ]
-    return Survey(symbols.removesuffix("s"), memlimit, reports, failures)
+    return Survey(memlimit, reports, failures)
 
 
-def _read_parts(file: File, symbols: str, memlimit: int) -> Iterator[tuple[Symbols, int]]:
+def _objection(model: Model, part: Symbols) -> str | None:
+    try:
+        part.model_for(model)
+    except OptionError as error:
+        return f"Left out: {error}."
+    return None
+
+
+def _read_parts(file: File, reader: Reader, memlimit: int) -> Iterator[tuple[Symbols, int]]:
     """Each part and its size in the file. An empty file is one empty part."""
     most = min(memlimit // _PARTS_IN_LIMIT, MAX_BLOCK_SIZE)
     with open(file, "rb") if isinstance(file, str | os.PathLike) else nullcontext(file) as stream:
         content = read_fully(stream, most)
-        if symbols == "digits" and read_fully(stream, 1):
+        if not reader.is_plain and read_fully(stream, 1):
             raise LimitError(
-                f"typed digits are read whole, up to {most >> 20} MiB; that is an eighth of "
+                f"typed symbols are read whole, up to {most >> 20} MiB; that is an eighth of "
                 "--memlimit"
             )
-        yield as_symbols(content, symbols), len(content)
+        first = reader.read(content)
+        if reader.kind is None and reader.is_plain:
+            first = replace(first, notes=hint(typed_kind(content)))
+        yield first, len(content)
         while len(content) == most and (content := read_fully(stream, most)):
-            yield as_symbols(content, symbols), len(content)
+            yield reader.read(content), len(content)
 
 
 def _summed_entropies(parts: Sequence[list[Entropy]]) -> list[Entropy]:

@@ -14,7 +14,6 @@ import numpy as np
 
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, F64s, I64s, Pointer, Struct, U8s, struct
-from kt_coder.theory.context_trees import sorted_by_context
 
 _DIGIT_BITS = 9  # a byte, or the mark that stands before the data
 _START_MARK = 256
@@ -50,9 +49,7 @@ class _Search(Struct):
 
 def best_trees(data: Buffer, depth: int) -> tuple[float, float]:
     """The trees' log loss with the best probability at each leaf, and their cost, in bits."""
-    keys, symbols = sorted_by_context(
-        np.frombuffer(data, np.uint8), depth, _DIGIT_BITS, _START_MARK
-    )
+    keys, symbols = _sorted_by_context(np.frombuffer(data, np.uint8), depth)
     size, entries = len(symbols), (depth + 1) * _DECISIONS
     search = _Search(
         depth=depth,
@@ -64,6 +61,17 @@ def best_trees(data: Buffer, depth: int) -> tuple[float, float]:
     for start in range(0, size, _SLICE):
         _visit(search, keys, symbols, size, start, min(start + _SLICE, size))
     return search.loss, search.total - search.loss
+
+
+def _sorted_by_context(symbols: Any, depth: int) -> tuple[Any, Any]:
+    """The contexts in order, as numbers with the nearest byte highest, and the byte after each."""
+    padded = np.concatenate([np.full(depth, _START_MARK, np.int16), symbols])
+    keys = np.zeros(len(symbols), np.int64)
+    for start in reversed(range(depth)):
+        keys <<= _DIGIT_BITS
+        keys |= padded[start : start + len(symbols)]
+    order = np.argsort(keys)
+    return keys[order], symbols[order]
 
 
 @kernel

@@ -102,9 +102,10 @@ class CTW(Model):
         return most_nodes(size, self.depth) * NODE_BYTES
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(_Learner, depth=self.depth), BYTES)
+        return Stepwise(partial(_Learner, depth=self.depth))
 
     def _guarantee(self, data: Buffer, count: int) -> Guarantee:
         best_bits, bound_bits = best_trees(memoryview(data)[:count], self.depth)
-        bound = "cost of the best context trees (after Willems, Shtarkov and Tjalkens 1995)"
-        return Guarantee(best_bits, bound_bits, bound)
+        bound = "the cost of context trees (after Willems, Shtarkov and Tjalkens 1995)"
+        rival = "the context trees for which loss plus that cost is least"
+        return Guarantee(best_bits, bound_bits, bound, rival)

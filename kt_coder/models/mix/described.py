@@ -33,7 +33,7 @@ class Described(Model):
         return hashed_bytes(self.description, size) + weight_bytes(self.description) + _SMALL_TABLES
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(OnlineMixer, self.description), BYTES)
+        return Stepwise(partial(OnlineMixer, self.description))
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         chunks = new_chunks(self.description, count)

@@ -1,9 +1,19 @@
-"""What order-0 and order-1 KT would spend on a block, found without coding it."""
+"""The simpler codes that `mix` never loses to. Their lengths are found without coding."""
 
+from collections.abc import Callable
+
+from kt_coder.models.base import Coded
+from kt_coder.models.used_bytes import as_ranks, odds_against, used_bytes
+from kt_coder.models.weighting.tree_depth import auto_depth
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, Struct, U8s, U32s, struct, zeros
 from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, write_back
+from kt_coder.theory.tree_search.search import search_trees
 
+TREE_LEVEL = 3  # and above
+TREE_LEAD_BITS = 8  # that the tree must win by, since it is slower to write and to read
+
+_ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
 _RUN = 16  # factors below 2**32 that a double can take at once
 _EXPONENT_SHIFT = 52
 
@@ -22,6 +32,37 @@ class _Tally(Struct):
     bytes_seen: _Product
     contexts_seen: _Product
     pairs_seen: _Product
+
+
+def shortest(
+    best: Coded, data: Buffer, level: int, code: Callable[[str], Coded], pause: Callable[[], object]
+) -> Coded:
+    """`best`, or a shorter code that `code` made with the model that it was given the name of."""
+
+    def against(name: str) -> Coded:
+        return min(best, code(name), key=lambda coded: coded.coded_bits)
+
+    limit = best.coded_bits + _ROUNDING_BITS
+    for order, length in enumerate(kt_lengths(data, limit)):
+        if length <= limit:
+            best = against(f"markov-256:order={order}")
+    if level < TREE_LEVEL or not len(data):
+        return best
+    tree_bits, memoryless_bits = _tree_lengths(data, pause)
+    to_beat = tree_bits + TREE_LEAD_BITS
+    # Where contexts gain nothing, order 0 does as well in a fraction of the time.
+    if memoryless_bits < to_beat < best.coded_bits:
+        best = against("markov:order=0")
+    return against("tree") if to_beat < best.coded_bits else best
+
+
+def _tree_lengths(data: Buffer, pause: Callable[[], object]) -> tuple[float, float]:
+    """The log loss of `tree`, less at most a bit; and about that of its root alone."""
+    used = used_bytes(data)
+    naming_bits = odds_against(used).bit_length() - 1
+    search = search_trees(as_ranks(data, used), len(data), len(used), auto_depth(len(used)), pause)
+    found = search.recursion
+    return naming_bits + found.weighted_bits, naming_bits + found.memoryless_bits
 
 
 def kt_lengths(data: Buffer, limit: int) -> tuple[int, int]:

@@ -1,28 +1,32 @@
-"""The `mix` model: plan a block, carry out the plan, and keep the smallest of four codes."""
+"""The `mix` model: plan a block, carry out the plan, and keep that code unless a simpler wins."""
+
+from functools import partial
 
 from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.coder.range_coder import DIRECTIONS, ENCODE
 from kt_coder.models import registry
-from kt_coder.models.base import BYTES, Coded, Model, Option, Predictor
+from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
 from kt_coder.models.mix.chunks import code_chunks
 from kt_coder.models.mix.described import Described, hashed_bytes
-from kt_coder.models.mix.fallback import kt_lengths
+from kt_coder.models.mix.fallback import TREE_LEAD_BITS, TREE_LEVEL, shortest
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.stored import Stored
+from kt_coder.models.weighting.tree_depth import most_auto_bytes
 from kt_coder.native.buffers import as_bytes
 from kt_coder.native.forking import no_fork
 from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
 from kt_coder.segments.payload import read_head, read_payload, write_payload
 from kt_coder.segments.plan import Plan
-lazy from kt_coder.models import markov
+lazy from kt_coder.models import markov, used_bytes
+lazy from kt_coder.models.weighting import tree
 lazy from kt_coder.native.catalogue import kernels_in
 lazy from kt_coder.planning import planner
 lazy from kt_coder.segments import contents, format_1
 
 CHOICE_BITS = 8  # the byte of the block's header that says which code won
 
-_ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
+_OVER_TREE_BITS = CHOICE_BITS + TREE_LEAD_BITS + 8  # the last byte covers the coder's rounding
 _OTHER_TABLES = 16 << 20
 
 
@@ -46,6 +50,9 @@ class Mix(Model):
         """No plan may need more, so this is part of the format. `size` more holds a strand."""
         return hashed_bytes(preset(Kind.TEXT, self.level), size) + _OTHER_TABLES + size
 
+    def memory_to_write(self, size: int) -> int:
+        return max(self.memory(size), (most_auto_bytes(size) + size) * (self.level >= TREE_LEVEL))
+
     def predictor(self) -> Predictor:
         """Streams of `Encoder.encode_with` depend on this description."""
         return Described(preset(Kind.TEXT, self.level)).predictor()
@@ -53,8 +60,13 @@ class Mix(Model):
     def kernels(self) -> list[Kernel]:
         shapes = sorted({preset(kind, self.level).shape() for kind in Kind})
         loops = [code_chunks[mode, *shape] for mode in DIRECTIONS for shape in shapes]
-        helpers = kernels_in("transforms", "planning")
-        return [*loops, *(markov.code_bytes[mode] for mode in DIRECTIONS), *helpers]
+        simpler = [markov.code_bytes] + [tree.code_symbols] * (self.level >= TREE_LEVEL)
+        loops += [loop[mode] for mode in DIRECTIONS for loop in simpler]
+        return [
+            *loops,
+            used_bytes.code_flags,
+            *kernels_in("transforms", "planning", "theory.tree_search"),
+        ]
 
     def in_format(self, version: int) -> Model:
         return _Format1(self.level) if version == 1 else self
@@ -63,22 +75,30 @@ class Mix(Model):
         return contents.list_segments(*self._read_head(payload, size))
 
     def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
-        """The payload is never larger than the data, or than its order-0 or order-1 KT code."""
         with no_fork:
             plan_block = planner.plan_block  # its first use imports it
         # A new channel tells the watcher that nothing is done yet, and so lets it cancel.
-        plan = plan_block(data, self.level, lambda: Channel(ENCODE, watch=watch))
+        pause = partial(Channel, ENCODE, watch=watch)
+        plan = plan_block(data, self.level, pause)
         best = write_payload(self, data, plan, self.level, measure, watch)
         if len(best.payload) >= count:
             best = Stored().encode(data, count, measure=measure)
-        limit = best.coded_bits + _ROUNDING_BITS
-        for order, length in enumerate(kt_lengths(data, limit)):
-            if length <= limit:
-                chain = registry.parse(f"markov:order={order}")
-                rival = chain.encode(data, count, measure=measure, watch=watch)
-                best = min(best, rival, key=lambda coded: len(coded.payload))
+
+        def code(name: str) -> Coded:
+            return registry.parse(name).encode(data, count, measure=measure, watch=watch)
+
+        best = shortest(best, data, self.level, code, pause)
         log_loss = None if best.log_loss_bits is None else best.log_loss_bits + CHOICE_BITS
         return best._replace(coded_bits=best.coded_bits + CHOICE_BITS, log_loss_bits=log_loss)
+
+    def _guarantee(self, data: Buffer, count: int) -> Guarantee | None:
+        has_fallback = self.level >= TREE_LEVEL and registry.is_built_in(self)
+        if not has_fallback or not (of_tree := tree.Tree().guarantee(data, count)):
+            return None
+        return of_tree._replace(
+            bound_bits=of_tree.bound_bits + _OVER_TREE_BITS,
+            bound=f"that of tree on the bytes that occur, plus {_OVER_TREE_BITS} bits",
+        )
 
     def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
         return read_payload(*self._read_head(payload, count), count, watch)

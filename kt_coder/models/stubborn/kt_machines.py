@@ -1,4 +1,4 @@
-"""Stubborn over KT machines on bytes, of several orders and strides.
+"""Stubborn over KT machines, of several orders and strides.
 
 No logarithm may shape coded bytes. So a machine keeps its weight, 2**-phi, as a fraction and an
 exponent, and the rule sees the logarithm drawn as straight lines between powers of two. That
@@ -11,7 +11,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder
+from kt_coder.models.base import BYTES
 from kt_coder.models.context_counts import (
+    MAX_ORDER,
     ContextCounts,
     Slot,
     find_slot,
@@ -19,7 +21,9 @@ from kt_coder.models.context_counts import (
     look_ahead,
     new_counts,
 )
-from kt_coder.models.context_kt import code_byte, likeliest, predicted_row, probability
+from kt_coder.models.context_decisions import code_by_decisions
+from kt_coder.models.context_kt import code_byte, commonest
+from kt_coder.models.context_rows import either_probability, predicted_row
 from kt_coder.models.stubborn.race import KTMachine, Race, Standing
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, F64s, Pointer, Struct, U8s, struct
@@ -35,15 +39,23 @@ from kt_coder.theory.stubborn_rule import (
     next_hypothesis,
     post,
 )
+from kt_coder.theory.windows import greatest_order, width_of
 
 _SHAPES = [(0, 1), (1, 1), (2, 1), (1, 2), (1, 3), (1, 4), (3, 1), (2, 2)]
-# Each machine of the codec's class, with its size.
-KT_CLASS = {KTMachine(*shape): machine_size(index) for index, shape in enumerate(_SHAPES)}
+_DEEP_CONTEXTS = 1 << 12  # the most for a machine of order 4 or more
 
-_CATCH_UP_BYTES = 1 << 18  # at a time, since a machine may drop out again on the way
+
+def kt_class(alphabet: int, by_decisions: bool) -> dict[KTMachine, int]:
+    """Each machine, with its size."""
+    deepest = min(greatest_order(alphabet, alphabet * _DEEP_CONTEXTS), MAX_ORDER) * by_decisions
+    shapes = _SHAPES + [(order, 1) for order in range(4, deepest + 1)]
+    return {KTMachine(*shape, by_decisions): machine_size(i) for i, shape in enumerate(shapes)}
+
+
+_CATCH_UP_SYMBOLS = 1 << 18  # at a time, since a machine may drop out again on the way
 _MAX_FLOORS = 1 << 13
 _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
-_SAFE_PRODUCT = 30  # probabilities, each above 2**-32, that cannot underflow a double
+_SAFE_PRODUCT = 24  # probabilities, each above 2**-40, that cannot underflow a double
 
 
 @struct
@@ -79,9 +91,10 @@ def _score(weight: _Weight) -> float:
 @struct
 class _Runner(Struct):
     counts: ContextCounts
+    by_decisions: int
     weight: _Weight
     floor_step: int  # 0 unless it was scouted
-    floors: F64s  # its score after each multiple of that many bytes
+    floors: F64s  # its score after each multiple of that many symbols
 
 
 type _Runners = Annotated[Any, Pointer(_Runner)]
@@ -99,13 +112,16 @@ class _State(Struct):
 
 
 @inline
-def _observe(runner: _Runner, slot: Slot, byte: int) -> None:
-    runner.weight.fraction *= probability(runner.counts, slot, byte)
+def _observe(runner: _Runner, slot: Slot, byte: int) -> float:
+    probability = either_probability(runner.by_decisions, runner.counts, slot, byte)
+    runner.weight.fraction *= probability
     learn(runner.counts, slot, byte)
+    return probability
 
 
 @inline
 def _observe_all(runner: _Runner, data: U8s, start: int, stop: int) -> None:
+    """`start` and `stop` are in bytes."""
     for first in range(start, stop, _SAFE_PRODUCT):
         for index in range(first, min(first + _SAFE_PRODUCT, stop)):
             look_ahead(runner.counts, data, index, stop)
@@ -121,18 +137,18 @@ def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
     if floor > state.board.scores[entry]:
         post(state.board, entry, floor, start)
         return
-    stop = min(start + _CATCH_UP_BYTES, now)
-    if runner.counts.order == 1:  # the same loop, which the compiler can then trim to a third
-        _observe_all(runner, data, start, stop)
+    stop, width = min(start + _CATCH_UP_SYMBOLS, now), width_of(runner.counts.alphabet)
+    if runner.counts.order == runner.counts.key_bytes == 1 and not runner.by_decisions:
+        _observe_all(runner, data, start, stop)  # the same loop, which compiles to a third
     else:
-        _observe_all(runner, data, start, stop)
+        _observe_all(runner, data, width * start, width * stop)
     write_back(state.runners[entry], runner)
     post(state.board, entry, _score(runner.weight), stop)
 
 
 @inline
 def _review(state: _State, data: U8s, now: int) -> bool:
-    """Apply the rule after `now` bytes. Returns whether it switched."""
+    """Apply the rule after `now` symbols. Returns whether it switched."""
     old = state.runners[state.held].weight
     _normalise(old)
     entry = next_hypothesis(state.board, _score(old), MARGIN, _catch_up, state, data, now)
@@ -151,31 +167,37 @@ def _review(state: _State, data: U8s, now: int) -> bool:
 
 @kernel_for(MODES)
 def _code(mode: int, shared: RangeCoder, state: _State, data: U8s, start: int, stop: int) -> None:
-    coder = local_copy(shared)
-    for index in range(start, stop):
+    coder, width = local_copy(shared), width_of(state.runners[0].counts.alphabet)
+    for position in range(start, stop):
         runner = state.runners[state.held]
-        if mode != DECODE:
-            look_ahead(runner.counts, data, index, stop)
-        slot = find_slot(runner.counts, data, index)
-        byte = code_byte(mode, coder, runner.counts, slot, data[index])
-        if mode == DECODE:
-            data[index] = byte
-        _observe(runner, slot, byte)
-        _review(state, data, index + 1)
+        for index in range(width * position, width * (position + 1)):
+            if mode != DECODE:
+                look_ahead(runner.counts, data, index, width * stop)
+            slot = find_slot(runner.counts, data, index)
+            if runner.by_decisions:
+                byte = code_by_decisions(mode, coder, runner.counts, slot, data[index])
+            else:
+                byte = code_byte(mode, coder, runner.counts, slot, data[index])
+            if mode == DECODE:
+                data[index] = byte
+            _observe(runner, slot, byte)
+        _review(state, data, position + 1)
     write_back(shared, coder)
 
 
 @kernel
 def _follow(state: _State, data: U8s, start: int, stop: int) -> int:
-    for index in range(start, stop):
-        runner = state.runners[state.held]
-        look_ahead(runner.counts, data, index, stop)
-        slot = find_slot(runner.counts, data, index)
-        state.mistakes += likeliest(runner.counts, slot) != data[index]
-        _scale(state.spent, probability(runner.counts, slot, data[index]))
-        _observe(runner, slot, data[index])
-        if _review(state, data, index + 1):
-            return index + 1
+    width = width_of(state.runners[0].counts.alphabet)
+    for position in range(start, stop):
+        runner, is_wrong = state.runners[state.held], False
+        for index in range(width * position, width * (position + 1)):
+            look_ahead(runner.counts, data, index, width * stop)
+            slot = find_slot(runner.counts, data, index)
+            is_wrong |= commonest(runner.counts, slot) != data[index]
+            _scale(state.spent, _observe(runner, slot, data[index]))
+        state.mistakes += is_wrong
+        if _review(state, data, position + 1):
+            return position + 1
     return stop
 
 
@@ -187,7 +209,9 @@ def _catch_up_entry(state: _State, entry: int, data: U8s, now: int) -> None:
 @kernel
 def _scout(shared: _Runner, data: U8s, length: int) -> None:
     runner = local_copy(shared)
-    runner.counts.order = 1  # as it already is, but now the compiler knows
+    # As they already are, but now the compiler knows.
+    runner.counts.order = runner.counts.key_bytes = 1
+    runner.by_decisions = 0
     for number in range(length // runner.floor_step + 1):
         runner.floors[number] = _score(runner.weight)
         start = number * runner.floor_step
@@ -196,40 +220,46 @@ def _scout(shared: _Runner, data: U8s, length: int) -> None:
 
 
 class KTRace(Race):
-    """A race on up to `length` bytes. `sizes` lists the class, in rising order of size."""
+    """A race on up to `size` bytes. `sizes` lists the class, in rising order of size."""
 
     _code, _follow, _catch_up = _code, _follow, _catch_up_entry
 
-    def __init__(self, length: int, sizes: Mapping[KTMachine, int] = KT_CLASS) -> None:
+    def __init__(self, size: int, sizes: Mapping[KTMachine, int], alphabet: int = BYTES) -> None:
         self._machines = list(sizes.items())
-        self._entries = len(sizes)
-        self._tables = [new_counts(*machine, length) for machine in sizes]  # own their memory
+        self._entries, self._steps = len(sizes), 8 * width_of(alphabet)
+        self._tables = [  # these own their memory
+            new_counts(machine.order, machine.stride, size, alphabet) for machine in sizes
+        ]
         priors = [SIZE_COST * size for size in sizes.values()]
         self._runners = (_Runner * len(sizes))()
-        for runner, table, prior in zip(self._runners, self._tables, priors, strict=True):
-            runner.counts, runner.weight = table, _Weight(fraction=1.0, exponent=-prior)
+        for entry, (runner, machine) in enumerate(zip(self._runners, sizes, strict=True)):
+            runner.counts, runner.by_decisions = self._tables[entry], machine.by_decisions
+            runner.weight = _Weight(fraction=1.0, exponent=-priors[entry])
         self._floors: list[Buffer] = []
         self._board = new_board(priors)
         post(self._board, 0, OFF_BOARD, 0)
         one = _Weight(fraction=1.0)
         self._state = _State(board=self._board, runners=self._runners, gaps=one, spent=one)
 
-    def scout(self, machine: KTMachine, data: Buffer, length: int) -> Standing:
-        """Before the race, run a copy of an order-1 machine over all the data, and note its scores.
+    def scout(self, stride: int, data: Buffer, length: int) -> float:
+        """Before the race, the log loss of the order-1 machine of that stride, on whole bytes.
 
-        Those bound the machine from below, so it need run again only while it is near the lead.
-        With hundreds of machines, that saves loading each table into the cache again and again.
+        If it is in the class, its scores on the way bound it from below, so it need run again only
+        while it is near the lead. With hundreds of machines, that saves loading each table into
+        the cache again and again.
         """
-        assert machine.order == 1
-        entry = next(index for index, (other, _) in enumerate(self._machines) if other == machine)
-        runner = self._runners[entry]
-        runner.floor_step = step = max(length // _MAX_FLOORS, _SAFE_PRODUCT)
-        runner.floors = floors = array("d", [0]) * (length // step + 1)
-        self._floors.append(floors)
-        counts = new_counts(*machine, length)
-        scout = _Runner(counts=counts, weight=runner.weight, floor_step=step, floors=floors)
+        step = max(length // _MAX_FLOORS, _SAFE_PRODUCT)
+        floors = array("d", [0]) * (length // step + 1)
+        counts = new_counts(1, stride, length, self._tables[0].alphabet)
+        scout = _Runner(counts=counts, weight=_Weight(fraction=1.0), floor_step=step, floors=floors)
+        for entry, (machine, _) in enumerate(self._machines):
+            if machine == KTMachine(1, stride):
+                runner = self._runners[entry]
+                runner.floor_step, runner.floors, scout.weight = step, floors, runner.weight
+                self._floors.append(floors)
+        prior_bits = scout.weight.bits()
         _scout(scout, data, length)
-        return Standing(*self._machines[entry], scout.weight.bits())
+        return scout.weight.bits() - prior_bits
 
     @property
     def held(self) -> Standing:
@@ -244,7 +274,8 @@ class KTRace(Race):
         return self._state.gaps.bits()
 
     def predict(self, data: Buffer, index: int) -> Any:
-        return predicted_row(self._runners[self._state.held].counts, data, index)
+        runner = self._runners[self._state.held]
+        return predicted_row(runner.counts, data, index, runner.by_decisions)
 
     def _post_held(self, now: int) -> None:
         post(self._board, self._state.held, _score(self._runners[self._state.held].weight), now)

@@ -2,59 +2,85 @@
 
 from functools import partial
 
-from kt_coder.coder.channel import Channel, Watcher
-from kt_coder.coder.range_coder import MEASURE
-from kt_coder.models.base import BITS, BYTES, Coded, Guarantee, Model, Option, Predictor
+from kt_coder.coder.channel import Channel
+from kt_coder.errors import OptionError
+from kt_coder.models.any_alphabet import AlphabetModel, Verdict
+from kt_coder.models.base import BITS, Guarantee, Option, Predictor
 from kt_coder.models.context_counts import counts_memory
 from kt_coder.models.stepwise import Stepwise
 from kt_coder.models.stubborn.binary_machines import BinaryRace
-from kt_coder.models.stubborn.kt_machines import KT_CLASS, KTRace
+from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import Race
 from kt_coder.native.memory import Buffer
 from kt_coder.theory.stubborn_rule import MARGIN, SIZE_COST
 
 _BINARY_MEMORY = 1 << 20
-_CERTIFICATE = (
-    "Stubborn's certificate, against the machine of least score: its prior, one bit and the gap "
-    "at each switch (from the rule of Evans, Rajagopalan and Vazirani 1993)"
+_CHECK = (
+    "a consistency check and no bound: the rival's prior, one bit, and the gap at each switch of "
+    "this same run (from the rule of Evans, Rajagopalan and Vazirani 1993)"
 )
+_RIVAL = "the machine for which log loss plus prior is least"
 
 
-class Stubborn(Model):
+class Stubborn(AlphabetModel):
     """Holds one machine at a time, and changes it only for one that is a whole bit better.
 
-    The class `kt` is eight KT machines on bytes. The class `binary` is coins, chains and noisy
-    periodic patterns on bits.
+    The class `decisions` has a KT estimator for each binary decision in each context, and `kt` has
+    one for each context, on all 256 bytes. `binary` is coins, chains and noisy patterns on bits.
     """
 
     name = "stubborn"
-    options = (Option("class", ("kt", "binary"), "kt"),)
+    options = (Option("class", ("kt", "binary", "decisions"), "decisions"),)
+    _steps_as_kt = False
 
-    def __init__(self, machine_class: str = "kt") -> None:
-        super().__init__(machine_class)
-        self.alphabet = BITS if machine_class == "binary" else BYTES
+    def __init__(self, machine_class: str | None = None, *, alphabet: int | None = None) -> None:
+        super().__init__(machine_class or "decisions", alphabet=alphabet)
+        if self.is_declared and self.values[0] != "decisions":
+            raise OptionError(f"{self} has a fixed alphabet, and takes no other")
+        if machine_class == "binary":
+            self.alphabet = BITS
+        # Stored streams of `Encoder.encode_with(..., Stubborn())` depend on this.
+        self._steps_as_kt = machine_class is None
 
-    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
-        _race(self.alphabet, count).code(channel, data, count)
-
-    def memory(self, size: int) -> int:
-        if self.alphabet == BITS:
-            return _BINARY_MEMORY
-        return sum(counts_memory(machine.order, size) for machine in KT_CLASS)
+    @property
+    def symbol_bits(self) -> int:
+        return 1 if self.values[0] == "binary" else super().symbol_bits
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(_race, self.alphabet), self.alphabet)
+        machine_class = "kt" if self._steps_as_kt and not self.is_declared else self.values[0]
+        return Stepwise(partial(_race, machine_class, self.alphabet), self.symbol_bits)
 
-    def _guarantee(self, data: Buffer, count: int) -> Guarantee:
-        return self._measure(data, count, None)[1]
+    @property
+    def _takes_all(self) -> bool:
+        return self.is_declared or self.values[0] != "decisions"
 
-    def _measure(self, data: Buffer, count: int, watch: Watcher | None) -> tuple[Coded, Guarantee]:
-        channel, race = Channel(MEASURE, watch=watch), _race(self.alphabet, count)
+    def _tables(self, size: int, alphabet: int) -> int:
+        """Up to 8 symbols, the class has more machines."""
+        if self.values[0] == "binary":
+            return _BINARY_MEMORY
+        return max(
+            sum(counts_memory(machine.order, size, each) for machine in kt_class(each, True))
+            for each in ([alphabet] if self._takes_all else [*range(2, 9), alphabet])
+        )
+
+    def _code_symbols(self, channel: Channel, data: Buffer, count: int, alphabet: int) -> Verdict:
+        race = _race(self.values[0], alphabet, len(data))
         race.code(channel, data, count)
-        best = next(race.standings(data, count))
-        bound_bits = SIZE_COST * best.size + MARGIN + race.gaps_bits
-        return self._coded(channel), Guarantee(best.log_loss_bits, bound_bits, _CERTIFICATE)
+        return lambda: _certificate(race, data, count)
+
+    def _bound(self, data: Buffer, count: int, alphabet: int) -> Guarantee:
+        race = _race(self.values[0], alphabet, len(data))
+        race.learn(data, 0, count)
+        return _certificate(race, data, count)
 
 
-def _race(alphabet: int, count: int) -> Race:
-    return BinaryRace() if alphabet == BITS else KTRace(count)
+def _race(machine_class: str, alphabet: int, size: int) -> Race:
+    if machine_class == "binary":
+        return BinaryRace()
+    return KTRace(size, kt_class(alphabet, machine_class == "decisions"), alphabet)
+
+
+def _certificate(race: Race, data: Buffer, count: int) -> Guarantee:
+    best = next(race.standings(data, count))
+    most_bits = SIZE_COST * best.size + MARGIN + race.gaps_bits
+    return Guarantee(best.log_loss_bits, most_bits, _CHECK, _RIVAL, is_bound=False)

@@ -26,10 +26,11 @@ class Periodic(NamedTuple):
 
 
 class KTMachine(NamedTuple):
-    """One KT estimator on bytes for each context: the bytes 1 to `order` strides back."""
+    """KT estimators for each context, which is the symbols 1 to `order` strides back."""
 
     order: int
     stride: int
+    by_decisions: bool = False  # one for each bit of the symbol's number, in place of one for all
 
 
 Machine = Chain | Periodic | KTMachine
@@ -51,12 +52,13 @@ class Race(ABC):
     _board: Board
     _state: Any  # a struct with at least `held`, `switches` and `mistakes`
     _entries: int
+    _steps = 1  # the most that coding a symbol takes
     _code: Kernel  # (mode, coder, state, data, start, stop)
     _follow: Kernel  # (state, data, start, stop) -> where it stopped
     _catch_up: Kernel  # (state, entry, data, now)
 
     def code(self, channel: Channel, data: Buffer, count: int) -> None:
-        channel.run(self._code, self._state, data, count)
+        channel.run(self._code, self._state, data, count, steps=self._steps)
 
     def follow(self, data: Buffer, start: int, stop: int) -> int:
         """Take in symbols without coding them, as far as `stop` or a switch. Returns how far."""
@@ -80,7 +82,7 @@ class Race(ABC):
 
     @property
     def mistakes(self) -> int:
-        """How often `follow` met a symbol other than the held machine's likeliest."""
+        """How often `follow` met a symbol other than the held machine's guess."""
         return self._state.mistakes
 
     @property

@@ -1,0 +1,108 @@
+"""Running Stubborn over a whole sequence, and noting what it does on the way."""
+
+import dataclasses
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from kt_coder.analysis.identification.row_length import MAX_STRIDE, row_length
+from kt_coder.analysis.symbols.sequences import Symbols
+from kt_coder.models.base import BITS
+from kt_coder.models.stubborn.binary_machines import BinaryRace
+from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
+from kt_coder.models.stubborn.race import KTMachine, Machine, Race, Standing
+from kt_coder.native.memory import Buffer
+from kt_coder.theory.stubborn_bounds import Certificate
+from kt_coder.theory.stubborn_rule import MARGIN
+
+MAX_LISTED_SWITCHES = 10_000
+RUNNERS_UP = 5
+_TRACE_POINTS = 200
+
+# Where rows are independent, every multiple of the row length predicts equally well but for
+# hundreds of bits of chance. Charging 400 bits for each doubling settles that for the shortest.
+_LONG_STRIDES = {
+    KTMachine(1, stride): round(100 * math.log2(stride / 4)) for stride in range(5, MAX_STRIDE + 1)
+}
+
+# Called with each further share of the work that is done. It may raise to stop the work.
+type Progress = Callable[[float], None]
+
+
+class Switch(NamedTuple):
+    position: int  # the number of symbols seen
+    machine: Machine  # held from there on
+    gap_bits: float  # how far the old one had fallen behind it
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    symbols: int  # how many were examined
+    hypothesis: Standing  # the machine held at the end
+    runners_up: list[Standing]
+    row_length: int | None  # if the bytes look like a table of fixed-width records
+    first_machine: Machine
+    switches: list[Switch] = dataclasses.field(repr=False)  # the latest 10,000
+    switch_count: int
+    mistakes: int  # symbols other than the guess of the machine held at the time
+    log_loss_bits: float  # of coding each symbol with the machine held at the time
+    certificate: Certificate
+    trace: list[tuple[int, float]] = dataclasses.field(repr=False)  # the log loss up to positions
+
+
+def part(progress: Progress, whole: float) -> Progress:
+    return lambda share: progress(whole * share)
+
+
+def run_stubborn(sequence: Symbols, progress: Progress, to_beat: float = math.inf) -> Run:
+    """It stops early if every machine comes to score more than `to_beat`."""
+    if sequence.alphabet == BITS and sequence.kind != "bytes":
+        return _run(BinaryRace(), sequence.packed(), sequence.count, progress, to_beat)
+    data, count, alphabet = sequence.data, sequence.count, sequence.alphabet
+    machines = kt_class(alphabet, by_decisions=True)
+    if sequence.kind != "bytes":
+        return _run(KTRace(len(data), machines, alphabet), data, count, progress, to_beat)
+    race, losses = KTRace(count, machines | _LONG_STRIDES, alphabet), {}
+    for stride in range(1, MAX_STRIDE + 1):
+        losses[stride] = race.scout(stride, data, count)
+        progress(0.7 / MAX_STRIDE)
+    run = _run(race, data, count, part(progress, 0.3), to_beat)
+    return dataclasses.replace(run, row_length=row_length(losses, data))
+
+
+def _run(race: Race, data: Buffer, count: int, progress: Progress, to_beat: float) -> Run:
+    first_machine = race.held.machine
+    switches: deque[Switch] = deque(maxlen=MAX_LISTED_SWITCHES)
+    stops = sorted({count * point // _TRACE_POINTS for point in range(_TRACE_POINTS + 1)})
+    trace = [(0, 0.0)]
+    for start, stop in itertools.pairwise(stops):
+        switches.extend(_follow(race, data, start, stop))
+        trace.append((stop, race.log_loss_bits))
+        progress((stop - start) / count)
+        if race.held.phi_bits > to_beat + MARGIN:
+            break
+    hypothesis, seen = race.held, trace[-1][0]
+    leaders = list(itertools.islice(race.standings(data, seen), RUNNERS_UP + 1))
+    return Run(
+        symbols=seen,
+        hypothesis=hypothesis,
+        runners_up=[other for other in leaders if other.machine != hypothesis.machine][:RUNNERS_UP],
+        row_length=None,
+        first_machine=first_machine,
+        switches=list(switches),
+        switch_count=race.switches,
+        mistakes=race.mistakes,
+        log_loss_bits=race.log_loss_bits,
+        certificate=Certificate.of(leaders[0].phi_bits, race.switches, race.gaps_bits),
+        trace=trace,
+    )
+
+
+def _follow(race: Race, data: Buffer, start: int, stop: int) -> Iterator[Switch]:
+    while start < stop:
+        switches, gaps_bits = race.switches, race.gaps_bits
+        start = race.follow(data, start, stop)
+        if race.switches > switches:
+            yield Switch(start, race.held.machine, race.gaps_bits - gaps_bits)

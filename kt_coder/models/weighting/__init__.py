@@ -1,0 +1,1 @@
+"""Models that weigh nested KT estimators: by context in `tree`, by time in `piecewise`."""

@@ -1,0 +1,1 @@
+"""The weighted and the most probable context tree, from counts."""
