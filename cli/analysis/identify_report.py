@@ -39,8 +39,9 @@ def _print_entropy(result: Identification) -> None:
     rate = math.ceil(result.entropy_rate_at_most * 1e4) / 1e4
     given = ", if no other symbol can occur" * (not result.read.is_declared)
     print_paragraph(
-        f"Entropy rate: at most {rate:.4f} bits a symbol, with {1 - RISK:.0%} confidence{given}. "
-        "That is no measure of how hard it is to guess: a pseudo-random generator scores in full."
+        f"Entropy rate along this sequence: at most {rate:.4f} bits a symbol, with {1 - RISK:.0%} "
+        f"confidence{given}. That is no measure of how hard it is to guess: a pseudo-random "
+        "generator scores in full."
     )
 
 

@@ -90,6 +90,50 @@ def test_other_conclusions(data, words):
     assert words in identify(data).conclusion
 
 
+@pytest.mark.parametrize("alphabet, length", [(26, 200), (64, 1000), (256, 5000), (1000, 30_000)])
+def test_noise_on_many_symbols_is_not_a_high_order(alphabet, length):
+    result = identify(np.random.default_rng(0).integers(alphabet, size=length))
+    assert "is a source of independent values" in result.conclusion
+    assert str(result) == "independent values, equally likely (order 0)"
+
+
+@pytest.mark.parametrize("alphabet, lag", [(4, 5), (4, 12), (2, 10)])
+def test_a_long_lag_is_named(alphabet, lag):
+    rng = np.random.default_rng(0)
+    symbols = rng.integers(alphabet, size=20_000)
+    for index in np.flatnonzero(rng.random(20_000) < 0.3):
+        symbols[index] = symbols[index - lag]
+    result = identify(symbols)
+    assert result.fit.rejected and f"the one {lag} places back" in result.conclusion
+
+
+@pytest.mark.parametrize("p_one", [[0.2, 0.5, 0.8], [0.1] * 12 + [0.6] * 12])
+def test_a_period_is_named_though_it_is_no_noisy_pattern(p_one):
+    result = identify(np.random.default_rng(0).random(24_000) < np.resize(p_one, 24_000))
+    assert result.fit.rejected and f"repeat every {len(p_one)} bits" in result.conclusion
+
+
+def test_a_change_in_a_short_sequence_of_counts():
+    counts = np.random.default_rng(0).poisson(np.repeat([3, 7], 100))
+    assert identify(counts).change_points == [pytest.approx(100, abs=5)]
+
+
+def test_unused_symbols_of_a_declared_alphabet_are_no_excuse():
+    result = identify(np.random.default_rng(0).integers(4, size=500), alphabet=256)
+    assert "independent values" in result.conclusion
+
+
+def test_a_doubt_about_the_reading_comes_first():
+    rolls = "".join(f"{byte % 6 + 1}\n" for byte in noise(2000))
+    assert "independent values" in identify(rolls.encode()).conclusion
+    assert "line 2001, column 1: NA is not a number" in identify(f"{rolls}NA\n".encode()).conclusion
+    assert identify(rolls.replace("\n", ",x\n").encode()).conclusion.startswith(
+        "It looks like a table"
+    )
+    counts = "".join(f"{count}\n" for count in np.random.default_rng(0).poisson(30, 4000))
+    assert identify(counts.encode()).unit == "values"
+
+
 def test_a_wide_alphabet():
     steps = np.random.default_rng(0).integers(1, 3, 60_000)
     result = identify(steps.cumsum() % 700)

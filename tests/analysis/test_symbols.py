@@ -1,5 +1,6 @@
 """Reading sequences as people save, type and pass them."""
 
+import gzip
 import io
 import json
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.samples import noise, prose, table
+from support.samples import dna, noise, prose, table
 
 from kt_coder import OptionError
 from kt_coder.analysis.symbols.reading import Reader
@@ -107,6 +108,42 @@ def test_a_first_row_of_data_is_not_taken_for_a_header():
         read(lines("{}\n", head="NaN\n"), "values")
     with pytest.raises(SymbolError, match="line 1, column 5"):
         read(lines("{:08b}\n", head="0110l101\n"), "digits")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{1},{0},7,\n", head="t,a,b\n"),
+        lines("{1},{0},7\n", head="t,a,b\n").replace(",7\n", ",7,a note\n", 1),
+        lines("{1} {0} 7\n", head="# t a b\n"),
+        lines("{0},{1}\n", head="# a,t\n"),
+    ],
+    ids=["trailing commas", "one longer row", "savetxt", "savetxt with commas"],
+)
+def test_a_name_picks_its_own_column(text):
+    assert labels_of(read(text, None, "a")) == BITS
+
+
+def test_a_header_above_labels():
+    moves = [("turn left", "turn right", "go on")[byte % 3] for byte in noise(400)]
+    for column in None, "move":
+        assert labels_of(read(lines("{}\n", moves, "move\n"), "values", column)) == moves
+    assert labels_of(read(pd.Series(STAGES).to_csv(index=False), "values")) == STAGES
+    rare = read(lines("{}\n", [*STAGES, "coma", *STAGES], "stage\n"), "values")
+    assert rare.count == 801 and "only once, and may be no data: coma" in rare.notes[-1]
+    assert (
+        labels_of(read(f"x <- c({json.dumps(STAGES, ensure_ascii=False)[1:-1]})", "values"))
+        == STAGES
+    )
+
+
+@pytest.mark.parametrize("title", ["", "sequence\n"])
+@pytest.mark.parametrize("width, gap", [(30, "\n"), (10, " "), (60, "\r\n")])
+def test_wrapped_letters_look_typed(width, gap, title):
+    bases = dna(6000).decode()
+    text = title + gap.join(bases[at : at + width] for at in range(0, 6000, width))
+    assert typed_kind(text.encode()) == "letters"
+    assert "".join(labels_of(read(text, "letters"))) == bases
 
 
 def test_empty_cells_are_counted():
@@ -231,6 +268,12 @@ def test_long_files_are_judged_by_their_start():
         (str(np.arange(9999)), ["values"], "cut short"),
         (npy(np.arange(99))[:-9], ["values"], "NumPy cannot read it"),
         (npy(np.array([None])), ["values"], "NumPy cannot read it"),
+        (lines("{},x\n", head="a,b\n").replace("x", '"x', 1), [None, "a"], "line 1 .* stray quote"),
+        (lines("{0},{1}\n", STAGES, "a,b\n"), ["letters", "a"], "--symbols values"),
+        (gzip.compress(b">a\nACGT"), ["letters"], "gzip"),
+        (npy(np.zeros((0, 0))), [None, 1], "no 1"),
+        ("0110 1x10", [], "line 1, column 7"),
+        ("1 2 10 3 12", [], "symbols='values' or symbols='letters'"),
         ([0, np.nan], [], "symbol 1 is nan"),
         (["a", None], [], "symbol 1 is None"),
         (pd.Series(["a", pd.NA], dtype="string"), [], "symbol 1 is <NA>"),

@@ -77,7 +77,7 @@ def test_table_json_and_csv_give_the_same_facts():
 def test_the_report_says_what_each_model_read_and_what_is_no_bound(folder):
     (folder / "tosses").write_text("0\n1\n1\n" * 99)
     words = " ".join(run("tosses").stdout.split())
-    assert "--symbols digits reads it so" in words and "kt and nml read its bits." in words
+    assert "which --symbols digits reads" in words and "kt and nml read its bits." in words
     assert words.endswith("5 bounds checked, none broken. Also 1 consistency check, none failed.")
     assert "no bound " not in words and "best in class" not in words
 

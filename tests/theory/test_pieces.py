@@ -1,4 +1,4 @@
-"""Change points, and the code for hidden states."""
+"""Change points, and the codes for hidden states, lags and periods."""
 
 import itertools
 import math
@@ -11,6 +11,7 @@ from kt_coder.theory import pieces
 from kt_coder.theory.code_lengths import kt_bits
 from kt_coder.theory.hidden_states import hidden_bits
 from kt_coder.theory.pieces import find_pieces, partition_bits
+from kt_coder.theory.rhythms import find_rhythm
 
 
 def test_cuts_fall_between_the_points_of_the_grid():
@@ -49,3 +50,8 @@ def test_hidden_states_are_learnt_and_paid_for():
     assert noise_bits < hidden_bits(data, len(data), 2, 2, math.inf) < noise_bits + switch_bits
     fair = (rng.random(20_000) < 0.5).tobytes()
     assert 20_010 < hidden_bits(fair, len(fair), 2, 2, math.inf) < 20_050
+
+
+def test_the_code_for_a_lag_or_period_sums_to_at_most_1():
+    found = [find_rhythm(bytes(each), 8, 2) for each in itertools.product(range(2), repeat=8)]
+    assert sum(2**-each.code_bits for each in found) <= 1

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from kt_coder.analysis.identification.evidence import REJECTION_BITS, Codes
 from kt_coder.analysis.identification.forms import Form
 from kt_coder.analysis.identification.words import Wording
@@ -9,9 +11,11 @@ from kt_coder.analysis.symbols.summary import counted
 from kt_coder.models.stubborn.race import Chain, Machine, Periodic
 from kt_coder.theory.context_trees import ProbableTree
 from kt_coder.theory.pieces import Pieces
+from kt_coder.theory.rhythms import Rhythm
 
 _FEWEST_SYMBOLS = 50  # for each free probability; with fewer, hardly any misfit is rejected
 _LEAST_REPEATS = 3  # of each symbol, on average
+_FEW_KINDS = 26
 _SINGLED_OUT = 0.01  # a tree's posterior
 _FAR_SHORTER = 0.95
 _LISTED_CHANGES = 4
@@ -24,6 +28,7 @@ class Findings(NamedTuple):
     machine: Machine
     form: Form
     tree: ProbableTree
+    rhythm: Rhythm
     pieces: Pieces | None
     codes: Codes
 
@@ -37,6 +42,11 @@ class Findings(NamedTuple):
         return self.wording.form(self.machine)
 
     @property
+    def approval(self) -> str:
+        """How the conclusion starts if it agrees with Stubborn."""
+        return f"The best explanation of {self.extent} is {self.named}"
+
+    @property
     def is_rejected(self) -> bool:
         return self.codes.fit(self.form.loss_bits).rejected
 
@@ -46,11 +56,15 @@ def conclude(found: Findings) -> str:
         return "There are no symbols, so there is nothing to explain."
     if len(found.wording.labels) == 1:
         return f"There is only one symbol in {found.extent}: {found.wording.spell([0])}."
-    if len(found.wording.labels) > found.length / _LEAST_REPEATS > _FEWEST_SYMBOLS:
+    kinds = len(np.unique(found.tree.pair_symbols))
+    if kinds > max(found.length / _LEAST_REPEATS, _FEW_KINDS) and found.wording.unit != "bytes":
         return (
             f"Too few symbols recur to explain {found.extent}, of {len(found.wording.labels):,} "
             "kinds; round or group them into fewer."
         )
+    others = found.codes._replace(rhythm=found.form.code_bits)
+    if found.codes.rhythm + REJECTION_BITS <= min(others):
+        return _on_rhythm(found)
     others = found.codes._replace(hidden_states=found.form.code_bits)
     if found.codes.hidden_states + REJECTION_BITS <= min(others):
         return _on_hidden_states(found)
@@ -65,6 +79,15 @@ def describe_tree(tree: ProbableTree) -> str:
     posterior = f"{tree.posterior:.2g}" if tree.log2_posterior > -40 else "under 1e-12"
     leaves = f"{tree.leaf_count:,} {'leaf' if tree.leaf_count == 1 else 'leaves'}"
     return f"a context tree of depth {tree.depth} with {leaves} (posterior {posterior})"
+
+
+def _on_rhythm(found: Findings) -> str:
+    saving = found.form.code_bits - found.codes.rhythm
+    why = f"needs {saving:,.0f} more bits"
+    rest = f"{found.named} {'does not fit' if found.is_rejected else why}"
+    return (
+        f"The best explanation of {found.extent} is {found.wording.rhythm(found.rhythm)}; {rest}."
+    )
 
 
 def _on_hidden_states(found: Findings) -> str:
@@ -106,6 +129,8 @@ def _on_misfit(found: Findings) -> str:
         why = "a general compressor finds repeats or structure that no chain or tree here has"
     elif min(codes) == codes.hidden_states:
         why = "there are signs of a hidden state"
+    elif min(codes) == codes.rhythm:
+        why = f"the closest is {found.wording.rhythm(found.rhythm)}"
     else:
         why = "the source seems to change, too briefly or too often to say where"
     return f"Nothing here fits {found.extent}: {found.named} does not fit, and {why}."
@@ -130,11 +155,12 @@ def _on_fit(found: Findings) -> str:
             f"{best} {found.extent} is {describe_tree(tree)}, which needs "
             f"{form.code_bits - codes.tree:,.0f} fewer bits than {found.named}."
         )
-    if codes.piecewise + REJECTION_BITS <= form.code_bits and min(codes) == codes.piecewise:
+    changing_bits = min(codes.piecewise, codes.change_points)
+    if changing_bits + REJECTION_BITS <= min(form.code_bits, codes.uniform, codes.tree):
         doubt = "but there are signs that the source changes"
     else:
         doubt = "but they are too few to test that" if is_weak else "and no misfit was found"
-    return f"The best explanation of {found.extent} is {found.named}{_estimate(found)}, {doubt}."
+    return f"{found.approval}{_estimate(found)}, {doubt}."
 
 
 def _estimate(found: Findings) -> str:

@@ -1,7 +1,7 @@
 """Holding explanations against real codes: the test of fit, change points and the entropy bound.
 
 Any code whose probabilities sum to at most 1 beats the true source by e bits with probability at
-most 2**-e. Everything here rests on that, for an equal mixture of seven such codes.
+most 2**-e. Everything here rests on that, for an equal mixture of eight such codes.
 """
 
 import math
@@ -11,9 +11,10 @@ import numpy as np
 
 from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.models.mix.model import Mix
-from kt_coder.theory.code_lengths import LN2, best_bits
+from kt_coder.theory.code_lengths import LN2
 from kt_coder.theory.hidden_states import hidden_bits
 from kt_coder.theory.pieces import Pieces, find_pieces, partition_bits
+from kt_coder.theory.rhythms import Rhythm, find_rhythm
 from kt_coder.theory.stubborn_bounds import prior_sum
 from kt_coder.theory.windows import greatest_order
 
@@ -41,7 +42,9 @@ class Codes(NamedTuple):
     tree: float
     piecewise: float
     change_points: float
-    hidden_states: float  # infinite where it was not worth working out
+    # These two are infinite where they were not worth working out.
+    rhythm: float
+    hidden_states: float
     mix: float
 
     def mixture_bits(self) -> float:
@@ -53,7 +56,7 @@ class Codes(NamedTuple):
         return Fit(evidence_bits >= REJECTION_BITS, evidence_bits)
 
     def entropy_rate_at_most(self, length: int, alphabet: int) -> float:
-        """In bits a symbol. It holds for any source on that alphabet, but for `RISK`."""
+        """The mean conditional entropy along the sequence, in bits, but for a risk of `RISK`."""
         if not length:
             return math.log2(alphabet)
         variance = _BINARY_VARIANCE if alphabet == 2 else math.log(alphabet) ** 2
@@ -70,8 +73,8 @@ def compressed_bits(sequence: Symbols) -> float:
 
 def gather_codes(
     sequence: Symbols, order: int, score_bits: float, tree_bits: float, mix_bits: float
-) -> tuple[Codes, Pieces | None]:
-    """And the pieces, if they are clearly shorter than any chain or tree that never changes."""
+) -> tuple[Codes, Rhythm, Pieces | None]:
+    """The pieces are None unless clearly shorter than any chain or tree that never changes."""
     data, length, alphabet = given = sequence.data, sequence.count, sequence.alphabet
     stubborn_bits = score_bits + math.log2(prior_sum())
     # A code that is far behind adds nothing to the mixture, and leaving it out is only cautious.
@@ -80,16 +83,16 @@ def gather_codes(
     tried = [find_pieces(*given, each, far_behind) for each in range(most + 1)]
     pieces = min(tried, key=lambda each: each.code_bits)
     hidden = [hidden_bits(data, length, alphabet, states, far_behind) for states in _HIDDEN_STATES]
+    rhythm = find_rhythm(*given)
     codes = Codes(
         uniform=length * math.log2(alphabet),
         stubborn=stubborn_bits,
         tree=tree_bits,
         piecewise=partition_bits(*given),
         change_points=pieces.code_bits + math.log2(_MOST_PIECE_ORDER + 1),
+        rhythm=rhythm.code_bits,
         hidden_states=min(hidden) + math.log2(len(hidden)),
         mix=mix_bits,
     )
-    steady_bits = min(stubborn_bits, tree_bits, *(each.uncut_bits for each in tried))
-    # Where symbols seldom recur, KT gains by starting afresh though nothing has changed.
-    steady_bits = min(steady_bits - REJECTION_BITS, best_bits(pieces.counts.sum(axis=0)))
-    return codes, pieces if pieces.cuts and pieces.code_bits <= steady_bits else None
+    steady = codes.uniform, stubborn_bits, tree_bits, codes.rhythm, *(p.uncut_bits for p in tried)
+    return codes, rhythm, pieces if pieces.code_bits + REJECTION_BITS <= min(steady) else None

@@ -15,11 +15,14 @@ from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import KTMachine, Machine, Race, Standing
 from kt_coder.native.memory import Buffer
 from kt_coder.theory.stubborn_bounds import Certificate
-from kt_coder.theory.stubborn_rule import MARGIN
+from kt_coder.theory.stubborn_rule import MARGIN, machine_size
 
 MAX_LISTED_SWITCHES = 10_000
 RUNNERS_UP = 5
 _TRACE_POINTS = 200
+
+# Without it, a high order would win on noise, by contexts that never recur and so learn nothing.
+_UNIFORM = KTMachine(0, 1, learns=False)
 
 # Where rows are independent, every multiple of the row length predicts equally well but for
 # hundreds of bits of chance. Charging 400 bits for each doubling settles that for the shortest.
@@ -61,7 +64,8 @@ def run_stubborn(sequence: Symbols, progress: Progress, to_beat: float = math.in
     if sequence.alphabet == BITS and sequence.kind != "bytes":
         return _run(BinaryRace(), sequence.packed(), sequence.count, progress, to_beat)
     data, count, alphabet = sequence.data, sequence.count, sequence.alphabet
-    machines = kt_class(alphabet, by_decisions=True)
+    listed = [_UNIFORM, *kt_class(alphabet, by_decisions=True)]
+    machines = {machine: machine_size(index) for index, machine in enumerate(listed)}
     if sequence.kind != "bytes":
         return _run(KTRace(len(data), machines, alphabet), data, count, progress, to_beat)
     race, losses = KTRace(count, machines | _LONG_STRIDES, alphabet), {}

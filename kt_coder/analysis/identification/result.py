@@ -15,6 +15,7 @@ from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.models.stubborn.race import Chain, Machine, Periodic, Standing
 from kt_coder.theory.context_trees import Context, ProbableTree
 from kt_coder.theory.pieces import Pieces
+from kt_coder.theory.rhythms import Rhythm
 
 
 class NamedTree:
@@ -55,7 +56,9 @@ class Identification(Run):
     unit: str  # what a symbol is: "bits", "bytes", "letters" or "values"
     complete: bool  # whether every symbol was examined
     read: Summary
+    doubt: str | None  # that it was read as it was meant
     tree: NamedTree = field(repr=False, compare=False)
+    rhythm: Rhythm = field(repr=False, compare=False)
     pieces: Pieces | None = field(repr=False, compare=False)
     form: Form = field(repr=False, compare=False)  # of the hypothesis
     codes: Codes
@@ -84,8 +87,15 @@ class Identification(Run):
     @property
     def conclusion(self) -> str:
         """One sentence: what to take away."""
-        found = self.hypothesis.machine, self.form, self.tree.found, self.pieces, self.codes
-        return conclude(Findings(self.symbols, self.complete, self.wording, *found))
+        sentence = conclude(self._findings)
+        if not self.doubt:
+            return sentence
+        return f"{self.doubt}; as it is stored, {sentence[0].lower()}{sentence[1:]}"
+
+    @property
+    def _findings(self) -> Findings:
+        found = self.form, self.tree.found, self.rhythm, self.pieces, self.codes
+        return Findings(self.symbols, self.complete, self.wording, self.hypothesis.machine, *found)
 
     @property
     def description(self) -> str:
@@ -95,7 +105,11 @@ class Identification(Run):
     def __str__(self) -> str:
         if not self.symbols:
             return "nothing to explain"
-        return self.conclusion if self.fit.rejected or self.pieces else self.description
+        return (
+            self.description
+            if self.conclusion.startswith(self._findings.approval)
+            else self.conclusion
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """The document that `ktc identify --format json` prints."""

@@ -1,6 +1,5 @@
 """`kt_coder.identify`: choose how to read a sequence, and put every question to it."""
 
-import contextlib
 import math
 from dataclasses import replace
 from typing import Any
@@ -61,12 +60,14 @@ def identify(
 
 def _recognised(plain: Symbols) -> Symbols:
     kind = typed_kind(plain.data)
-    if kind not in (None, TABLE):
-        with contextlib.suppress(SymbolError):  # only its start looked typed
-            typed = Reader(kind).read(plain.data)
-            note = f"It looks like typed {kind}; --symbols bytes reads it as it is stored."
-            return replace(typed, notes=(*typed.notes, note))
-    return replace(plain, notes=hint(kind))
+    if kind in (None, TABLE):
+        return replace(plain, doubt=hint(kind))
+    try:
+        typed = Reader(kind).read(plain.data)
+    except SymbolError as error:
+        return replace(plain, doubt=f"It looks like typed {kind}, but cannot be read so ({error})")
+    note = f"It looks like typed {kind}; --symbols bytes reads it as it is stored."
+    return replace(typed, notes=(*typed.notes, note))
 
 
 def _examined(whole: Symbols) -> Symbols:
@@ -111,14 +112,16 @@ def _judged(
 ) -> Identification:
     form, order = form_of(run.hypothesis, sequence), getattr(run.hypothesis.machine, "order", 0)
     score_bits = run.certificate.best_phi_bits
-    codes, pieces = gather_codes(sequence, order, score_bits, tree.code_bits, mix_bits)
-    read = Summary.of(replace(sequence, notes=whole.notes))
+    codes, rhythm, pieces = gather_codes(sequence, order, score_bits, tree.code_bits, mix_bits)
+    read = Summary.of(replace(sequence, doubt=None))
     return Identification(
         **vars(run),
         unit="bits" if sequence.kind == "digits" else sequence.kind,
         complete=sequence.count == whole.count,
         read=read,
+        doubt=whole.doubt,
         tree=NamedTree(tree, read.labels),
+        rhythm=rhythm,
         pieces=pieces,
         form=form,
         codes=codes,

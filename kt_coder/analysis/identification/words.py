@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from kt_coder.analysis.symbols.sequences import Labels
 from kt_coder.analysis.symbols.summary import shown
 from kt_coder.models.stubborn.race import Chain, KTMachine, Machine, Periodic
+from kt_coder.theory.rhythms import Rhythm
 
 _LISTED_PROBABILITIES = 4
 
@@ -49,6 +50,11 @@ class Wording(NamedTuple):
             f"a Markov chain of order {order}" if order else f"a source of independent {self.unit}"
         )
 
+    def rhythm(self, found: Rhythm) -> str:
+        if found.is_period:
+            return f"a source whose probabilities repeat every {found.step} {self.unit}"
+        return f"a source of {self._dependence(KTMachine(1, found.step))}"
+
     def spell(self, symbols: Iterable[int]) -> str:
         names = [shown(self.labels[symbol]) for symbol in symbols]
         return ("" if all(len(name) == 1 for name in names) else " ").join(names)
@@ -70,9 +76,9 @@ class Wording(NamedTuple):
         return f"{name} = {', '.join(str(Fraction(p)) if seen else 'unknown' for p, seen in pairs)}"
 
     def _dependence(self, machine: KTMachine) -> str:
-        order, stride, _ = machine
+        order, stride = machine.order, machine.stride
         if order == 0:
-            return f"independent {self.unit}"
+            return f"independent {self.unit}" + ", equally likely" * (not machine.learns)
         if stride == 1:
             return f"{self.unit} that depend on the {order if order > 1 else 'one'} before"
         places = " and ".join(str(stride * back) for back in range(1, order + 1))

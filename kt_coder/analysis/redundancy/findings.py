@@ -140,7 +140,8 @@ def legend(survey: Survey) -> dict[str, str]:
         "verdict": f"whether regret is within the bound, give or take {TOLERANCE_BITS:f} bits",
         "entropy": f"the best chain on the previous 0 to {ORDERS[-1]} {unit}s, in hindsight",
         "learning": "what KT estimators spend on top of that to learn the chain",
-        "both": "their sum, a real code length; the least is the order to use",
+        "both": "their sum, a real code length; the least is the order to use, unless it is "
+        "only about log2 of the alphabet's size, as on noise",
     }
     if not _was_verified(survey.reports[0]):
         del lines["decoded"]

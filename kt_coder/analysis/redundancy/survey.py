@@ -166,7 +166,7 @@ def _read_parts(file: File, reader: Reader, memlimit: int) -> Iterator[tuple[Sym
             )
         first = reader.read(content)
         if reader.kind is None and reader.is_plain:
-            first = replace(first, notes=hint(typed_kind(content)))
+            first = replace(first, doubt=hint(typed_kind(content)))
         yield first, len(content)
         while len(content) == most and (content := read_fully(stream, most)):
             yield reader.read(content), len(content)

@@ -43,10 +43,10 @@ def from_npy(content: bytes, kind: str, column: Column, declared: Labels | None)
             raise SymbolError(f"its fields are {', '.join(names)}; pick one with --column")
         values = values[names[int(place or 0) - 1]]
     elif column not in (None, ALL):
-        table = values.reshape(-1, values.shape[-1] if values.ndim > 1 else 1)
-        if column not in range(1, table.shape[1] + 1):
-            raise SymbolError(f"it has columns 1 to {table.shape[1]:,}, and no {column!r}")
-        values = table[:, int(column or 0) - 1]
+        table = values if values.ndim > 1 else values.reshape(values.size, 1)
+        if column not in range(1, table.shape[-1] + 1):
+            raise SymbolError(f"it has columns 1 to {table.shape[-1]:,}, and no {column!r}")
+        values = table[..., int(column or 0) - 1]
     notes = [f"Its shape is {values.shape}, and it was read row by row."] * (
         values.squeeze().ndim > 1
     )

@@ -7,14 +7,14 @@ from collections.abc import Collection
 
 from kt_coder.analysis.symbols.labels import is_numeral
 from kt_coder.analysis.symbols.summary import shown
-from kt_coder.analysis.symbols.text import WORD
+from kt_coder.analysis.symbols.text import NEARLY_ALL, WORD
 
 type Row = list[str]
 
 MOST_HEADINGS = 20
 
-_NEARLY_ALL = 0.9
-_NO_VALUE = re.compile(r"n/?a|nan|null|none|-?inf(inity)?|#[a-z/0]+[!?]?", re.IGNORECASE)
+_RARE = 0.01  # the chance that a row of data holds a label that no other does
+_NO_VALUE = re.compile(r"#?n/?a|nan|null|none|-?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
 _TOTAL = re.compile(r"\W*(total|sum|mean|average)\b", re.IGNORECASE)
 
 
@@ -24,14 +24,16 @@ class _Later:
     def __init__(self, cells: Counter[str]) -> None:
         self.cells = cells
         numerals = sum(count for cell, count in cells.items() if is_numeral(cell))
-        self.is_numeric = numerals > _NEARLY_ALL * cells.total()
-        self.is_small_set = bool(cells) and min(cells.values()) > 1
+        self.is_numeric = numerals > NEARLY_ALL * cells.total()
+        singles = sum(count == 1 for count in cells.values())
+        self.is_small_set = bool(cells) and singles <= _RARE * cells.total()
+        self.has_numbers = numerals > 0
 
     def is_usual(self, cell: str) -> bool:
         words = cell.split()
         is_seen = cell in self.cells or all(word in self.cells for word in words)
         is_number = all(map(is_numeral, words)) or 2 * sum(map(str.isdigit, cell)) > len(cell) + 1
-        return is_seen or is_number or bool(_NO_VALUE.fullmatch(cell))
+        return is_seen or (is_number and self.has_numbers) or bool(_NO_VALUE.fullmatch(cell))
 
 
 def count_headings(rows: list[Row], is_table: bool, known: Collection[str]) -> int:

@@ -3,15 +3,17 @@
 import re
 import unicodedata
 
+from kt_coder.analysis.symbols.headings import note_on
 from kt_coder.analysis.symbols.labels import alphabet_for
 from kt_coder.analysis.symbols.sequences import Labels, SymbolError, Symbols
 from kt_coder.analysis.symbols.summary import counted
 from kt_coder.analysis.symbols.tables import ALL, Column, ManyColumnsError, cells_in
-from kt_coder.analysis.symbols.text import sample_lines
+from kt_coder.analysis.symbols.text import SAMPLE, sample_lines
 from kt_coder.theory.windows import width_of
 
 _FASTA_HEADER = re.compile(r"(?:^|(?<=\r))[>;][^\r\n]*", re.MULTILINE)
 _FASTQ_RECORD = re.compile(r"@.*\n(.*)\n\+.*\n.*(?:\n|\Z)")
+_TITLE_SHARE = 10
 _RESIDUES = re.compile(r"[A-Za-z*.\-\s]*")
 
 
@@ -20,6 +22,19 @@ def is_fasta(text: str) -> bool:
     residues = _FASTA_HEADER.sub("", sample)
     is_headed = sample[:1] in (">", ";") and re.search(r"(^|[\r\n])>", sample)
     return bool(is_headed and _RESIDUES.fullmatch(residues))
+
+
+def is_fastq(text: str) -> bool:
+    return bool(_FASTQ_RECORD.match(text))
+
+
+def title_of(text: str) -> str:
+    """A first line that has letters of its own, above a sequence of a few others."""
+    first = re.match(r"\s*[^\r\n]*", text[:SAMPLE])[0]  # type: ignore[index]
+    rest = "".join(text[len(first) : SAMPLE].split())
+    is_sequence = rest.isalnum() and len(rest) > _TITLE_SHARE * max(len(first), len(set(rest)))
+    own = [char for char in first if not char.isspace() and char not in rest]
+    return first if is_sequence and 2 * len(own) > len(first.strip()) else ""
 
 
 def from_letters(text: str, column: Column, declared: Labels | None) -> Symbols:
@@ -43,18 +58,22 @@ def _sequence_in(text: str, column: Column, declared: Labels) -> tuple[str, tupl
         return text, ()
     if column is not None:
         cells = cells_in(text, column)
-        return "".join(cells.items), cells.notes
-    if is_fasta(text) or (text[:1] == ">" and text.count(">") == 1):
+        items = list(cells.items)
+        if len(set(items)) <= len(items) / 2 and any(len(item) > 1 for item in items):
+            raise SymbolError("that column holds words that recur; --symbols values reads those")
+        return "".join(items), cells.notes
+    if is_fasta(text) or text[:1] == ">":
         records = len(re.findall(r"(?:^|[\r\n])>", text.lstrip()))
         joined = ", and joined the records" * (records > 1)
         note = f"Skipped {counted(records, 'FASTA header')}{joined}."
         return _one_case(_FASTA_HEADER.sub("", text.lstrip()), note, declared)
-    if _FASTQ_RECORD.match(text):
+    if is_fastq(text):
         reads = _FASTQ_RECORD.findall(text)
         note = f"Joined {counted(len(reads), 'FASTQ read')}, without their names and qualities."
         return _one_case("".join(reads), note, declared)
-    _refuse_cells(text, declared)
-    return text, ()
+    title = title_of(text)
+    _refuse_cells(text[len(title) :], declared)
+    return text[len(title) :], note_on(title)
 
 
 def _one_case(residues: str, note: str, declared: Labels) -> tuple[str, tuple[str, ...]]:

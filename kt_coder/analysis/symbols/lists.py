@@ -16,6 +16,8 @@ def listed_items(text: str) -> tuple[Iterable[str], str] | None:
     """The items and the text before them; None if it is no list."""
     if re.match(r"\s*\[1\] ", text) and not text.rstrip().endswith("]"):
         return _items(_R_INDEX.sub("", text)), ""
+    if vector := re.fullmatch(r"(\s*(?:\w+ *(?:<-|=) *)?c)\((.*)\)\s*", text, re.DOTALL):
+        return _items(vector[2]), vector[1].removesuffix("c")
     start, stop = text.find("[", 0, _MOST_AROUND), text.rfind("]", -_MOST_AROUND)
     if not 0 <= start < stop:
         return None

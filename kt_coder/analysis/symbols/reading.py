@@ -8,18 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kt_coder.analysis.symbols.arrays import NPY_MAGIC, from_array, from_npy
-from kt_coder.analysis.symbols.labels import declared_labels, labelled, number_in
+from kt_coder.analysis.symbols.labels import declared_labels, is_numeral, labelled, number_in
 from kt_coder.analysis.symbols.letters import from_letters
 from kt_coder.analysis.symbols.recognition import TABLE, typed_kind
 from kt_coder.analysis.symbols.sequences import KINDS, Labels, SymbolError, Symbols
 from kt_coder.analysis.symbols.tables import Column
-from kt_coder.analysis.symbols.text import as_text
+from kt_coder.analysis.symbols.text import SAMPLE, WORD, as_text
 from kt_coder.analysis.symbols.values import from_digits, from_values
 from kt_coder.errors import OptionError
 from kt_coder.models.base import BYTES
 from kt_coder.native.buffers import as_bytes
 
-_DIGITS = re.compile(r"[01,;\s\ufeff]*")
+_DIGITS = re.compile(r"[01,;\s\ufeff]+")
+_DIGITS_PER_SLIP = 8
+_LONGEST_VALUE = 32
 _ONE_IN_EACH_BYTE = re.compile(rb"(?=[\t-\r]*+[^\t-\r])[\0-\x1f]++")
 
 
@@ -54,10 +56,7 @@ class Reader(NamedTuple):
         if isinstance(data, str):
             if self.kind in ("bits", "bytes"):
                 raise SymbolError(f"a string is text; to read it as {self.kind}, encode it")
-            is_digits = self.declared is None and _DIGITS.fullmatch(data)
-            return self._from_text(
-                data, self.kind or ("digits" if is_digits else self._text_kind())
-            )
+            return self._from_text(data, self.kind or self._string_kind(data))
         if not isinstance(data, bytes | bytearray | memoryview):
             return self._from_array(data)
         content = data if isinstance(data, bytes) else bytes(as_bytes(data))
@@ -73,6 +72,20 @@ class Reader(NamedTuple):
 
     def _numbers(self, kind: str) -> Labels | None:
         return (0, 1) if kind == "digits" else self.declared
+
+    def _string_kind(self, text: str) -> str:
+        if self.declared is not None:
+            return self._text_kind()
+        strays = _DIGITS.sub("", text)
+        if not strays or (len(strays) * _DIGITS_PER_SLIP < len(text) and not strays.isdecimal()):
+            return "digits"
+        words = WORD.findall(text[:SAMPLE])
+        are_values = all(map(is_numeral, words)) or 2 * len(set(words)) <= len(words)
+        if len(words) > 1 and are_values and 1 < max(map(len, words)) < _LONGEST_VALUE:
+            raise SymbolError(
+                "it could be values or their letters; give symbols='values' or symbols='letters'"
+            )
+        return "letters"
 
     def _text_kind(self) -> str:
         return "letters" if all(len(str(each)) == 1 for each in self.declared or ()) else "values"

@@ -4,11 +4,11 @@ import contextlib
 import re
 
 from kt_coder.analysis.symbols.arrays import NPY_MAGIC
-from kt_coder.analysis.symbols.letters import is_fasta
+from kt_coder.analysis.symbols.letters import is_fasta, is_fastq, title_of
 from kt_coder.analysis.symbols.sequences import SymbolError
 from kt_coder.analysis.symbols.tables import ManyColumnsError
 from kt_coder.analysis.symbols.text import SAMPLE, as_text
-from kt_coder.analysis.symbols.values import from_digits, from_values
+from kt_coder.analysis.symbols.values import StrayWordError, from_digits, from_values
 
 TABLE = "table"
 
@@ -16,7 +16,8 @@ _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _FEWEST_SYMBOLS = 8
 _MOST_KINDS = 32
 _LEAST_REPEATS = 4  # of each symbol, on average
-_SHORTEST_LINE = 32  # of letters; shorter ones may be records
+_SHORTEST_LINE = 32  # of digits; shorter ones may be numbers
+_SHORTEST_BLOCK = 5
 
 
 def typed_kind(content: bytes) -> str | None:
@@ -35,30 +36,47 @@ def typed_kind(content: bytes) -> str | None:
         return _kind_of(text)
     except ManyColumnsError:
         return TABLE
+    except StrayWordError:
+        return "values"
     except SymbolError:
         return None
 
 
-def hint(kind: str | None) -> tuple[str, ...]:
-    """The note for a file of that kind that was read as bytes."""
+def hint(kind: str | None) -> str | None:
+    """The doubt about a file of that kind that was read as bytes."""
     if kind == TABLE:
-        return ("It looks like a table; --column reads the values in one of its columns.",)
-    return (f"It looks like typed {kind}; --symbols {kind} reads it so.",) if kind else ()
+        return "It looks like a table, of which --column reads one column"
+    return kind and f"It looks like typed {kind}, which --symbols {kind} reads"
 
 
 def _kind_of(text: str) -> str | None:
-    if is_fasta(text):
+    if is_fasta(text) or is_fastq(text):
         return "letters"
     with contextlib.suppress(SymbolError):
         if from_digits(text, None).count >= _FEWEST_SYMBOLS:
             return "digits"
-    lines = text.split()
-    letters = "".join(lines)
-    if letters.isalnum() and all(len(line) >= _SHORTEST_LINE for line in lines[:-1]):
-        return "letters" if _is_small_set(len(letters), len(set(letters))) else None
+    if _are_letters(text[len(title_of(text)) :].split()):
+        return "letters"
     values = from_values(text, None, None)
-    return "values" if _is_small_set(values.count, values.alphabet) else None
+    labels, lines = values.labels or (), len(text.strip().splitlines())
+    if all(isinstance(label, int | float) for label in labels):
+        return "values" if values.count >= _FEWEST_SYMBOLS else None
+    is_column = values.count <= lines
+    is_small = len(labels) <= _MOST_KINDS
+    return "values" if (is_column or is_small) and _recur(values.count, len(labels)) else None
 
 
-def _is_small_set(length: int, alphabet: int) -> bool:
-    return length >= max(_FEWEST_SYMBOLS, _LEAST_REPEATS * alphabet) and alphabet <= _MOST_KINDS
+def _are_letters(groups: list[str]) -> bool:
+    """In lines or blocks of one length, which seldom recur."""
+    letters = "".join(groups)
+    shortest = _SHORTEST_BLOCK if letters.isalpha() else _SHORTEST_LINE
+    widths = {len(group) for group in groups[:-1] or groups}
+    if not letters.isalnum() or len(set(letters)) > _MOST_KINDS:
+        return False
+    are_blocks = len(widths) == 1 and min(widths) >= shortest and 2 * len(set(groups)) > len(groups)
+    is_cut = min(widths) >= _SHORTEST_LINE or len(groups) == 1 or are_blocks
+    return is_cut and _recur(len(letters), len(set(letters)))
+
+
+def _recur(length: int, alphabet: int) -> bool:
+    return length >= max(_FEWEST_SYMBOLS, _LEAST_REPEATS * alphabet)

@@ -39,6 +39,7 @@ class Symbols:
     labels: Labels | None = None
     is_declared: bool = False  # whether the labels were known before the data was seen
     notes: tuple[str, ...] = ()  # sentences on what was skipped or changed
+    doubt: str | None = None  # that a plain file was meant as one, as a clause
 
     @property
     def alphabet(self) -> int:

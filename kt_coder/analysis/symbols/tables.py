@@ -4,6 +4,8 @@ import csv
 import io
 import itertools
 import operator
+import re
+import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from kt_coder.analysis.symbols.labels import is_numeral
 from kt_coder.analysis.symbols.lists import listed_items
 from kt_coder.analysis.symbols.sequences import SymbolError
 from kt_coder.analysis.symbols.summary import counted, listed
-from kt_coder.analysis.symbols.text import WORD, sample_lines
+from kt_coder.analysis.symbols.text import NEARLY_ALL, WORD, sample_lines
 
 ALL = "all"  # as a column: every cell, with no guess at headings
 type Column = int | str | None
@@ -28,7 +30,6 @@ _SPACES = " "  # as a delimiter: any white space
 _DELIMITERS = ("\t", ";", ",", "|", _SPACES)
 _FEWEST_ROWS = 4  # of a table with no header
 _WRAPPED_WIDTH = 8  # rows this wide may be one sequence, wrapped
-_NEARLY_ALL = 0.9
 
 
 class ManyColumnsError(SymbolError):
@@ -58,7 +59,7 @@ def cells_in(text: str, column: Column, known: Collection[str] = (), wraps: bool
     if column in (None, ALL, 1) and (found := listed_items(text)):
         return Cells(found[0], len(found[1]), note_on(found[1]))
     lines = sample_lines(text)
-    delimiter, is_table = _delimiter_of(lines)
+    delimiter, is_table = _delimiter_of(lines, column)
     layout = _layout(lines, delimiter, is_table, column, known)
     notes = note_on(text[: layout.start])
     if column is None and is_table and len(layout.filled_columns) == 1:
@@ -67,9 +68,8 @@ def cells_in(text: str, column: Column, known: Collection[str] = (), wraps: bool
         index = _index_of(column, layout)
         total = total_row(text, layout.body) if is_table else ""
         notes += note_on(total, "a total")
-        rows = _rows(
-            text.rstrip().removesuffix(total)[layout.start :], delimiter if is_table else "\t"
-        )
+        body = text.rstrip().removesuffix(total)[layout.start :]
+        rows = _rows(body, delimiter if is_table else "\t", strict=is_table)
         return Cells(_column(rows, index, layout, is_table), layout.start, notes)
     if column is None and is_table and (layout.headings or len(layout.body) >= _FEWEST_ROWS):
         _require_wrapped(layout, wraps)
@@ -81,30 +81,42 @@ def cells_in(text: str, column: Column, known: Collection[str] = (), wraps: bool
     return Cells(words, layout.start, notes, are_words=True)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
+def _rows(text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     if delimiter == _SPACES:
         lines = (" ".join(line.split()) for line in lines)  # type: ignore[assignment]
+    skips = delimiter != _SPACES
+    reader, good = csv.reader(lines, delimiter=delimiter, skipinitialspace=skips, strict=strict), 0
     try:
-        yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != _SPACES)
+        for row in reader:
+            good = reader.line_num
+            yield row
     except csv.Error as error:
-        raise SymbolError(f"it is not a table: {error}") from None
+        raise SymbolError(
+            f"line {good + 1:,} of the table's body has a stray quote or too long a cell: {error}"
+        ) from None
 
 
 def _cells_of_line(line: str, delimiter: str) -> Row:
+    line = re.sub(r"^# +", "#", line)  # as NumPy writes a header
     return [cell.strip() for cell in next(_rows(line.rstrip("\r\n"), delimiter), [])]
 
 
-def _delimiter_of(lines: list[str]) -> tuple[str, bool]:
+def _delimiter_of(lines: list[str], column: Column) -> tuple[str, bool]:
     """The first that gives nearly all later rows one width; or else the first in a last row."""
     filled = [line for line in lines if line.strip() and line[0] != "#"]
     later = "".join(filled[min(MOST_HEADINGS, len(filled) // 2) :][:200])
+    # Lines such as `turn left` are one cell each, unless a column among them is asked for.
+    is_named = isinstance(column, str) and any(
+        column in words and len(words) > 1 for words in map(str.split, lines[:MOST_HEADINGS])
+    )
+    are_phrases = not (is_named or isinstance(column, int) or re.search(r'[\d"]|\b\w\b', later))
     for delimiter in _DELIMITERS:
         widths = [len(row) for row in _rows(later, delimiter)]
         for width, rows in Counter(widths[:-1] or widths).most_common(1):
-            if width > 1 and rows >= _NEARLY_ALL * (len(widths) - 1):
+            if width > 1 and rows >= NEARLY_ALL * (len(widths) - 1):
                 return delimiter, True
-        if delimiter == "|" and any(each in later for each in ",;"):
+        if delimiter == "|" and (any(each in later for each in ",;") or are_phrases):
             break
     return next((each for each in ";," if each in later), "\t"), False
 
@@ -126,6 +138,7 @@ def _layout(
 
 
 def _place_of(name: str, header: Row) -> int | None:
+    header, name = [each.removeprefix("#") for each in header], name.removeprefix("#")
     for names, wanted in (header, name), ([each.casefold() for each in header], name.casefold()):
         if names.count(wanted.strip()) > 1:
             raise SymbolError(f"several columns are called {name!r}; give --column a number")
@@ -136,10 +149,15 @@ def _place_of(name: str, header: Row) -> int | None:
 
 def _index_of(column: Column, layout: _Layout) -> int:
     header = layout.headings[-1] if layout.headings else []
-    width = max(map(len, layout.body), default=len(header))
+    width = statistics.mode(map(len, layout.body)) if layout.body else len(header)
     if isinstance(column, str) and (index := _place_of(column, header)) is not None:
-        return index + (len(header) == width - 1)  # R writes no name above its row names
-    if isinstance(column, int) and 1 <= column <= width:
+        # R writes no name above its row names.
+        is_full = (
+            sum(len(row) == width and bool(row[-1]) for row in layout.body) > len(layout.body) / 2
+        )
+        are_names = len({row[0] for row in layout.body}) == len(layout.body)
+        return index + (len(header) == width - 1 and is_full and are_names)
+    if isinstance(column, int) and 1 <= column <= max(width, len(header)):
         return column - 1
     names = f", called {listed(header)}" if header else " and no header"
     raise SymbolError(f"there is no column {column!r}; it has {counted(width, 'column')}{names}")

@@ -5,6 +5,7 @@ import re
 from kt_coder.analysis.symbols.sequences import SymbolError
 
 SAMPLE = 1 << 16  # characters, from which a file's layout is judged
+NEARLY_ALL = 0.9  # of the rows or cells, for a rule to be the file's
 WORD = re.compile(r'[^\s,;"]+')
 
 _LINE_ENDS = "\n\r"
@@ -13,6 +14,8 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 def as_text(content: bytes | str) -> str:
+    if content[:3] in (b"\x1f\x8b\x08", b"PK\x03"):
+        raise SymbolError("it is a gzip, zip or Office file; unpack it, or save it as CSV")
     text = content if isinstance(content, str) else content.decode(errors="surrogateescape")
     text = text.replace("\ufeff", "")  # joined files carry a UTF-8 mark each
     text = _RARE_LINE_ENDS.sub("\n", text)

@@ -9,18 +9,22 @@ import numpy as np
 
 from kt_coder.analysis.symbols.labels import first_seen, is_numeral, labelled, number_in
 from kt_coder.analysis.symbols.sequences import Labels, SymbolError, Symbols
-from kt_coder.analysis.symbols.summary import counted, shown
+from kt_coder.analysis.symbols.summary import counted, listed, shown
 from kt_coder.analysis.symbols.tables import ALL, Cells, Column, cells_in
-from kt_coder.analysis.symbols.text import SAMPLE, index_of, place
+from kt_coder.analysis.symbols.text import NEARLY_ALL, SAMPLE, index_of, place
 
 _STRAY = re.compile(r"[^01,;\s]")
 _NOT_DIGITS = bytes(set(range(256)) - set(b"01"))
 _AS_BITS = bytes.maketrans(b"01", b"\0\1")
-_NEARLY_ALL = 0.9
 _LONG_WORD = 40  # characters, on average; such words are lines of a sequence
 _FEWEST_NUMBERS = 8  # runs of digits that could all start with 1 by chance
 _LONGEST_NUMBER = 7
 _SMALL_ALPHABET = 64
+_MANY_REPEATS = 10
+
+
+class StrayWordError(SymbolError):
+    """Among numbers."""
 
 
 def from_values(text: str, column: Column, declared: Labels | None) -> Symbols:
@@ -39,7 +43,7 @@ def from_values(text: str, column: Column, declared: Labels | None) -> Symbols:
         found, declared = both[: len(typed)], tuple(dict.fromkeys(both[len(typed) :]))
     elif column != ALL:
         _require_one_kind(words, indices, text, cells.start)
-    return labelled(found, indices, "values", declared, *notes, *_on_lookalikes(found))
+    return labelled(found, indices, "values", declared, *notes, *_on_slips(found, indices))
 
 
 def from_digits(text: str, column: Column) -> Symbols:
@@ -59,6 +63,10 @@ def from_digits(text: str, column: Column) -> Symbols:
             f"it could be {len(indices):,} numbers such as {digits[is_run.argmax()]}, or their "
             "digits as bits. --symbols values reads the numbers; --symbols letters, or digits "
             f"with --column {ALL}, reads the bits"
+        )
+    if 0 < (run_count := int(is_run[indices].sum())) < (1 - NEARLY_ALL) * len(indices):
+        notes += (
+            f"Read {counted(run_count, 'cell')} such as {digits[is_run.argmax()]} as several bits.",
         )
     return _from_plain_digits("".join(np.array(digits, object)[indices]), *notes)
 
@@ -94,8 +102,12 @@ def _as_labels(words: list[str]) -> list[Hashable]:
     return list(words if None in numbers else numbers)
 
 
-def _on_lookalikes(labels: list[Hashable]) -> Iterator[str]:
-    """In a small alphabet, `REM` beside `rem.` is likely a slip."""
+def _on_slips(labels: list[Hashable], indices: Any) -> Iterator[str]:
+    """In a small alphabet, `REM` beside `rem.` is likely one, as is a word that never recurs."""
+    if len(labels) <= _SMALL_ALPHABET and len(indices) >= _MANY_REPEATS * len(labels) > 0:
+        singles = [labels[index] for index in np.flatnonzero(np.bincount(indices) == 1)]
+        if words := [label for label in singles if isinstance(label, str)]:
+            yield f"These occur only once, and may be no data: {listed(words, 5)}."
     by_letters: dict[str, str] = {}
     for label in labels if len(labels) <= _SMALL_ALPHABET else ():
         letters = re.sub(r"[\s.]", "", label).casefold() if isinstance(label, str) else ""
@@ -106,9 +118,9 @@ def _on_lookalikes(labels: list[Hashable]) -> Iterator[str]:
 
 def _require_one_kind(words: list[str], indices: Any, text: str, start: int) -> None:
     are_numerals = np.array(list(map(is_numeral, words)), bool)
-    if not are_numerals.all() and are_numerals[indices].mean() > _NEARLY_ALL:
+    if not are_numerals.all() and are_numerals[indices].mean() > NEARLY_ALL:
         word = words[are_numerals.argmin()]
-        raise SymbolError(
+        raise StrayWordError(
             f"{place(text, index_of(word, text, start))}: {shown(word)} is not a number like the "
             "rest. Remove it, or list it in --alphabet to make it a symbol"
         )

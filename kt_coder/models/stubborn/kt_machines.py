@@ -92,6 +92,7 @@ def _score(weight: _Weight) -> float:
 class _Runner(Struct):
     counts: ContextCounts
     by_decisions: int
+    is_fixed: int
     weight: _Weight
     floor_step: int  # 0 unless it was scouted
     floors: F64s  # its score after each multiple of that many symbols
@@ -115,7 +116,8 @@ class _State(Struct):
 def _observe(runner: _Runner, slot: Slot, byte: int) -> float:
     probability = either_probability(runner.by_decisions, runner.counts, slot, byte)
     runner.weight.fraction *= probability
-    learn(runner.counts, slot, byte)
+    if not runner.is_fixed:
+        learn(runner.counts, slot, byte)
     return probability
 
 
@@ -138,7 +140,8 @@ def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
         post(state.board, entry, floor, start)
         return
     stop, width = min(start + _CATCH_UP_SYMBOLS, now), width_of(runner.counts.alphabet)
-    if runner.counts.order == runner.counts.key_bytes == 1 and not runner.by_decisions:
+    is_plain = not (runner.by_decisions | runner.is_fixed)
+    if runner.counts.order == runner.counts.key_bytes == 1 and is_plain:
         _observe_all(runner, data, start, stop)  # the same loop, which compiles to a third
     else:
         _observe_all(runner, data, width * start, width * stop)
@@ -211,7 +214,7 @@ def _scout(shared: _Runner, data: U8s, length: int) -> None:
     runner = local_copy(shared)
     # As they already are, but now the compiler knows.
     runner.counts.order = runner.counts.key_bytes = 1
-    runner.by_decisions = 0
+    runner.by_decisions = runner.is_fixed = 0
     for number in range(length // runner.floor_step + 1):
         runner.floors[number] = _score(runner.weight)
         start = number * runner.floor_step
@@ -235,6 +238,7 @@ class KTRace(Race):
         for entry, (runner, machine) in enumerate(zip(self._runners, sizes, strict=True)):
             runner.counts, runner.by_decisions = self._tables[entry], machine.by_decisions
             runner.weight = _Weight(fraction=1.0, exponent=-priors[entry])
+            runner.is_fixed = not machine.learns
         self._floors: list[Buffer] = []
         self._board = new_board(priors)
         post(self._board, 0, OFF_BOARD, 0)

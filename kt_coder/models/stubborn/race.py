@@ -31,6 +31,7 @@ class KTMachine(NamedTuple):
     order: int
     stride: int
     by_decisions: bool = False  # one for each bit of the symbol's number, in place of one for all
+    learns: bool = True  # if not, all symbols stay equally likely
 
 
 Machine = Chain | Periodic | KTMachine

@@ -1,11 +1,11 @@
 """The default depth of `tree`, which `mix` needs to know without loading that model."""
 
+from kt_coder.models.weighting.tries import CELL_BYTES
 from kt_coder.theory.windows import greatest_order
 
 AUTO = "auto"
 
 _MOST_WINDOWS = 1 << 20
-_CELL_BYTES = 24
 
 
 def auto_depth(alphabet: int) -> int:
@@ -14,4 +14,4 @@ def auto_depth(alphabet: int) -> int:
 
 def most_auto_bytes(size: int) -> int:
     """Of tables, for `size` bytes of any alphabet. Two symbols need the most."""
-    return _CELL_BYTES * min(2 * _MOST_WINDOWS, (auto_depth(2) + 2) * (size + 2))
+    return CELL_BYTES * min(2 * _MOST_WINDOWS, (auto_depth(2) + 2) * (size + 2))
