@@ -4,15 +4,18 @@ import contextlib
 import re
 
 from kt_coder.analysis.symbols.arrays import NPY_MAGIC
+from kt_coder.analysis.symbols.headings import MOST_HEADINGS
+from kt_coder.analysis.symbols.labels import is_numeral
 from kt_coder.analysis.symbols.letters import is_fasta, is_fastq, title_of
 from kt_coder.analysis.symbols.sequences import SymbolError
 from kt_coder.analysis.symbols.tables import ManyColumnsError
-from kt_coder.analysis.symbols.text import SAMPLE, as_text
+from kt_coder.analysis.symbols.text import NEARLY_ALL, SAMPLE, as_text
 from kt_coder.analysis.symbols.values import StrayWordError, from_digits, from_values
 
 TABLE = "table"
 
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_LABEL = re.compile(r"[\w .,+\-/?*()]+")
 _FEWEST_SYMBOLS = 8
 _MOST_KINDS = 32
 _LEAST_REPEATS = 4  # of each symbol, on average
@@ -35,9 +38,9 @@ def typed_kind(content: bytes) -> str | None:
             text = text[: cut.start()]
         return _kind_of(text)
     except ManyColumnsError:
-        return TABLE
+        return TABLE if _is_regular(text) else None
     except StrayWordError:
-        return "values"
+        return "values" if len(text.split()) * NEARLY_ALL <= len(text.splitlines()) else None
     except SymbolError:
         return None
 
@@ -61,9 +64,21 @@ def _kind_of(text: str) -> str | None:
     labels, lines = values.labels or (), len(text.strip().splitlines())
     if all(isinstance(label, int | float) for label in labels):
         return "values" if values.count >= _FEWEST_SYMBOLS else None
+    if not all(_LABEL.fullmatch(str(label)) for label in labels):
+        return None
     is_column = values.count <= lines
     is_small = len(labels) <= _MOST_KINDS
     return "values" if (is_column or is_small) and _recur(values.count, len(labels)) else None
+
+
+def _is_regular(text: str) -> bool:
+    """Verse and source code can pass for a table, but seldom in every line."""
+    lines = [line for line in text.splitlines()[MOST_HEADINGS // 4 : -1] if line.strip()]
+    bare = [re.sub('"[^"]*"', "", line.lstrip("\t")) for line in lines]
+    are_numbers = all(map(is_numeral, " ".join(lines[:_FEWEST_SYMBOLS]).split()))
+    counts = ({line.count(delimiter) for line in bare} for delimiter in ",;\t")
+    is_even = any(len(each) == 1 and 0 not in each for each in counts)
+    return len(lines) >= _FEWEST_SYMBOLS and (is_even or are_numbers)
 
 
 def _are_letters(groups: list[str]) -> bool:
