@@ -49,7 +49,10 @@ def ktc(options: str) -> Tool:
 
 TOOLS = {
     **{f"ktc -{level}": ktc(f"-{level}") for level in range(1, 10)},
-    **{name: ktc(f"-m {name}") for name in ("kt", "nml", "markov", "stubborn", "ctw")},
+    **{
+        name: ktc(f"-m {name}")
+        for name in ("kt", "nml", "markov", "stubborn", "tree", "piecewise", "ctw")
+    },
     "zpaq -m5": Tool(
         "zpaq",
         lambda: command_cost(["zpaq", "a", PACKED, ORIGINAL, "-m5", "-t1", "-noattributes"]),

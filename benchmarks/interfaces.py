@@ -112,7 +112,7 @@ PREDICTORS = {
     "XieBarron": lambda n: models.XieBarron(horizon=n),
     **{
         name: lambda n, name=name: getattr(models, name)()
-        for name in ("Markov", "Stubborn", "CTW", "Mix")
+        for name in ("Markov", "Stubborn", "Tree", "Piecewise", "CTW", "Mix")
     },
     "KTEstimator(256)": lambda n: KTEstimator(256),
     "AllCoins, square loss": lambda n: AllCoins("square"),

@@ -12,13 +12,13 @@ from kt_coder.analysis.symbols.reading import Reader
 from kt_coder.analysis.symbols.recognition import TABLE, hint, typed_kind
 from kt_coder.analysis.symbols.sequences import SymbolError, Symbols
 from kt_coder.analysis.symbols.summary import Summary
-from kt_coder.models.base import BITS
+from kt_coder.models.base import BITS, BYTES
 from kt_coder.models.stubborn.race import Periodic
 from kt_coder.models.used_bytes import used_bits
 from kt_coder.theory.context_trees import ProbableTree, checked_depth, probable_tree
 from kt_coder.theory.windows import greatest_order
 
-MAX_BYTES = 16 << 20  # as many symbols are examined, or eight times as many of two kinds
+MAX_BYTES = 16 << 20  # keeps memory under 2 GB
 
 _USUAL_DEPTH, _BINARY_DEPTH = 10, 20
 _MOST_CONTEXTS = 1 << 24
@@ -41,7 +41,8 @@ def identify(
     that look typed are read so, and any others both as bits and as bytes. `depth` is the greatest
     for a context tree.
 
-    Only the first 2**24 symbols, or 2**27 of two kinds, are examined; the result says so.
+    Only the first 2**24 symbols are examined: 2**27 of two kinds, or 2**22 of over 256 kinds. The
+    result says if there were more.
     """
     reader = Reader.of(symbols, column, alphabet)
     depth = depth if depth is None else checked_depth(depth)
@@ -71,8 +72,9 @@ def _recognised(plain: Symbols) -> Symbols:
 
 
 def _examined(whole: Symbols) -> Symbols:
-    is_binary = whole.alphabet == BITS and whole.kind != "bytes"
-    return whole.first(8 * MAX_BYTES if is_binary else MAX_BYTES).numbered()
+    if whole.alphabet == BITS and whole.kind != "bytes":
+        return whole.first(8 * MAX_BYTES).numbered()
+    return whole.first(MAX_BYTES // 4 if whole.alphabet > BYTES else MAX_BYTES).numbered()
 
 
 def _as_bits_or_bytes(plain: Symbols, depth: int | None, progress: Progress) -> Identification:

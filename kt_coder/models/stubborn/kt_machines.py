@@ -42,6 +42,7 @@ from kt_coder.theory.stubborn_rule import (
 from kt_coder.theory.windows import greatest_order, width_of
 
 _SHAPES = [(0, 1), (1, 1), (2, 1), (1, 2), (1, 3), (1, 4), (3, 1), (2, 2)]
+_WIDE_SHAPES = 4  # above 256 symbols nearly every context is new, and costs a table's worth
 _DEEP_CONTEXTS = 1 << 12  # the most for a machine of order 4 or more
 
 
@@ -49,6 +50,7 @@ def kt_class(alphabet: int, by_decisions: bool) -> dict[KTMachine, int]:
     """Each machine, with its size."""
     deepest = min(greatest_order(alphabet, alphabet * _DEEP_CONTEXTS), MAX_ORDER) * by_decisions
     shapes = _SHAPES + [(order, 1) for order in range(4, deepest + 1)]
+    shapes = shapes if width_of(alphabet) == 1 else shapes[:_WIDE_SHAPES]
     return {KTMachine(*shape, by_decisions): machine_size(i) for i, shape in enumerate(shapes)}
 
 
