@@ -17,7 +17,8 @@ class AlphabetModel(Model):
     """Given an `alphabet`, it takes the symbols from 0 to one less than that.
 
     Otherwise it takes bytes: a block's code names those that occur, and then treats them as the
-    whole alphabet. Step by step they cannot be known, so all 256 count.
+    whole alphabet. If there is only one, that is all. Step by step they cannot be known, so all
+    256 count.
     """
 
     alphabet = BYTES
@@ -75,14 +76,15 @@ class AlphabetModel(Model):
             self._code_symbols(channel, data, count, self.alphabet)
         elif count:
             used = code_used(channel, b"")
-            self._code_symbols(channel, data, count, len(used))
+            if len(used) > 1:
+                self._code_symbols(channel, data, count, len(used))
             restore_bytes(data, used)
 
     def _write(self, channel: Channel, data: Buffer, count: int) -> Verdict:
         used, symbols, alphabet = self._numbered(data)
         if used:
             code_used(channel, used)
-        verdict = self._code_symbols(channel, symbols, count, alphabet)
+        verdict = None if len(used) == 1 else self._code_symbols(channel, symbols, count, alphabet)
         return lambda: _with_cost_of(
             used, verdict() if verdict else self._bound(symbols, count, alphabet)
         )

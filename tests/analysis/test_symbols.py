@@ -291,11 +291,18 @@ def test_a_fault_is_named(data, options, message):
 
 
 @pytest.mark.parametrize(
-    "options", [["words"], ["bytes", 1], ["digits", None, "ab"], [None, None, "aba"]]
+    "options",
+    [
+        ["words"],
+        ["bytes", 1],
+        ["bytes", None, "0..256"],
+        ["digits", None, "ab"],
+        [None, None, "aba"],
+    ],
 )
 def test_options_that_cannot_be_right(options):
     with pytest.raises(OptionError):
-        Reader.of(*options)
+        read(b"", *options)
 
 
 @given(st.text('01ab,;\t\n\r "[]#>', max_size=60), st.sampled_from([None, 1, 2, "a", "all"]))

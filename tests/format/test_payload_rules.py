@@ -119,7 +119,9 @@ SAMPLES = [prose(200) + PERIODIC + noise(100), dna(300) + b"ACGTTAGCA" * 150, b"
 def test_models_on_any_alphabet(readers, spec, read, options, data):
     reader = RangeReader(registry.parse(spec).encode(data, len(data)).payload)
     alphabet = options[0] or readers["read_alphabet"](reader)
-    symbols = readers[read](reader, len(data), len(alphabet), *options[1:])
+    symbols = [0] * len(data)
+    if len(alphabet) > 1:
+        symbols = readers[read](reader, len(data), len(alphabet), *options[1:])
     assert bytes(alphabet[symbol] for symbol in symbols) == data
 
 

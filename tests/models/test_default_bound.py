@@ -24,6 +24,9 @@ SAMPLES = {
     "noise": noise(3000),
     "constant": b"a" * 5000,
     "tiny": b"abab",
+    "halves": bytes(150_000) + b"\1" * 150_000,
+    "a late surprise": bytes(200_000) + bytes(chain(3, 4, 2000, seed=0)),
+    "every byte, skewed": bytes(range(256)) + bytes(chain(256, 0, 60_000, seed=0)),
 }
 
 
@@ -41,8 +44,9 @@ def test_a_block_is_at_most_two_bytes_longer(kind, level):
 
 
 def test_the_quickest_code_that_will_do_is_used():
-    blobs = [kt_coder.compress(SAMPLES[kind]) for kind in ("chain", "hex", "prose")]
-    assert [layout(blob)[0].header.model.name for blob in blobs] == ["tree", "markov", "mix"]
+    blobs = [kt_coder.compress(SAMPLES[kind]) for kind in ("chain", "hex", "halves", "prose")]
+    used = [str(layout(blob)[0].header.model) for blob in blobs]
+    assert used == ["tree:depth=auto", "markov:order=0", "markov:order=1", "mix:level=5"]
 
 
 def test_the_depth_is_the_greatest_that_fits():

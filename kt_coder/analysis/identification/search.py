@@ -18,7 +18,7 @@ from kt_coder.models.used_bytes import used_bits
 from kt_coder.theory.context_trees import ProbableTree, checked_depth, probable_tree
 from kt_coder.theory.windows import greatest_order
 
-MAX_BYTES = 16 << 20  # keeps memory under 2 GB
+MAX_BYTES = 16 << 20  # keeps memory under 2 GB, at the default depth
 
 _USUAL_DEPTH, _BINARY_DEPTH = 10, 20
 _MOST_CONTEXTS = 1 << 24

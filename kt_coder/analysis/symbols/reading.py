@@ -110,6 +110,8 @@ class Reader(NamedTuple):
         declared = tuple(map(number_in, names))
         if None in declared:
             declared = tuple("".join(names).encode())
+        if not set(declared) <= set(range(BYTES)) or len(set(declared)) < len(declared):
+            raise OptionError("an alphabet of bytes is of different numbers from 0 to 255")
         found = Symbols(content).numbered()
         return labelled(found.labels or (), found.array(), "bytes", declared)
 

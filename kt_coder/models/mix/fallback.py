@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kt_coder.models.base import Coded
+from kt_coder.models.base import BYTES, Coded
 from kt_coder.models.used_bytes import as_ranks, odds_against, used_bytes
 from kt_coder.models.weighting.tree_depth import auto_depth
 from kt_coder.native.kernel import inline, kernel
@@ -14,6 +14,8 @@ TREE_LEVEL = 3  # and above
 TREE_LEAD_BITS = 8  # that the tree must win by, since it is slower to write and to read
 
 _ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
+_FIRST_BYTE_BITS = 32  # the most that one byte adds to a KT code
+_LEAST_START = 1 << 16
 _RUN = 16  # factors below 2**32 that a double can take at once
 _EXPONENT_SHIFT = 52
 
@@ -43,25 +45,41 @@ def shortest(
         return min(best, code(name), key=lambda coded: coded.coded_bits)
 
     limit = best.coded_bits + _ROUNDING_BITS
-    for order, length in enumerate(kt_lengths(data, limit)):
+    lengths = kt_lengths(data, limit)
+    for order, length in enumerate(lengths):
         if length <= limit:
             best = against(f"markov-256:order={order}")
     if level < TREE_LEVEL or not len(data):
         return best
-    tree_bits, memoryless_bits = _tree_lengths(data, pause)
+    tree_bits, memoryless_bits = _tree_lengths(data, best.coded_bits, min(lengths), pause)
     to_beat = tree_bits + TREE_LEAD_BITS
-    # Where contexts gain nothing, order 0 does as well in a fraction of the time.
-    if memoryless_bits < to_beat < best.coded_bits:
-        best = against("markov:order=0")
-    return against("tree") if to_beat < best.coded_bits else best
+    # A low order often does as well, in a fraction of the time.
+    for name in ["markov:order=0"] * (memoryless_bits < to_beat) + ["markov:order=1", "tree"]:
+        if to_beat < best.coded_bits:
+            best = against(name)
+    return best
 
 
-def _tree_lengths(data: Buffer, pause: Callable[[], object]) -> tuple[float, float]:
-    """The log loss of `tree`, less at most a bit; and about that of its root alone."""
+def _tree_lengths(
+    data: Buffer, limit: int, kt_bits: int, pause: Callable[[], object]
+) -> tuple[float, float]:
+    """The log loss of `tree`, less at most a bit; and about that of its root alone.
+
+    Once the first is known to pass `limit`, both may fall short.
+    """
     used = used_bytes(data)
+    if len(used) == BYTES and kt_bits - _FIRST_BYTE_BITS > limit:
+        return limit, limit  # it then mixes the two KT codes, on all but the first byte
     naming_bits = odds_against(used).bit_length() - 1
-    search = search_trees(as_ranks(data, used), len(data), len(used), auto_depth(len(used)), pause)
-    found = search.recursion
+    if len(used) == 1:
+        return naming_bits, naming_bits
+    # Where the mixer is at its fastest, the tree's code for the start is often too long already.
+    start = limit + _LEAST_START
+    for length in [start] * (2 * start < len(data)) + [len(data)]:
+        symbols = as_ranks(memoryview(data)[:length], used)
+        found = search_trees(symbols, length, len(used), auto_depth(len(used)), pause).recursion
+        if naming_bits + found.weighted_bits > limit:
+            break
     return naming_bits + found.weighted_bits, naming_bits + found.memoryless_bits
 
 
