@@ -16,6 +16,7 @@ from kt_coder.planning.tuning import TEXTS, choice_for_keys, recalls_noise, star
 from kt_coder.segments.plan import MAX_STEPS, Recipe
 
 _LEAST_ESTIMATE, _SHORT_ESTIMATE = 8192, 16384
+_GLANCE = 4096  # bytes, from which transforms suggest themselves
 _LEAST_TO_ESTIMATE = 16 << 10
 _LEAST_FRESH_SHARE = 0.4  # below it, an excerpt lacks the matches that the whole relies on
 _LEAST_TO_FIT_BYTES = 128 << 10
@@ -48,7 +49,10 @@ def _by_kind(part: Part, budget: Budget, has_sample_sibling: bool) -> list[Choic
 
 
 def _with_transforms(choice: Choice, part: Part, budget: Budget) -> Choice:
-    for step in choice.suggested(needing_trial=True, excerpt=part.excerpt(2048, 512)):
+    excerpt, usual = part.excerpt(_GLANCE, 256, 4), choice.recipe().steps
+    certain = (step for step in choice.suggested(False, excerpt) if step not in usual)
+    choice = choice._replace(extra_steps=(*choice.extra_steps, *certain))
+    for step in choice.suggested(needing_trial=True, excerpt=excerpt):
         size = budget.take(LEAST_TRIAL, trial_size(part.fresh), 2)
         if size and len(choice.recipe().steps) < MAX_STEPS:
             rival = choice._replace(extra_steps=(*choice.extra_steps, step))

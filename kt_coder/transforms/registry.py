@@ -16,6 +16,7 @@ TRANSFORMS = {
     "x86": (0, "kt_coder.transforms.x86", "X86"),
     "samples": (1, "kt_coder.transforms.samples", "Samples"),
     "recurring": (2, "kt_coder.transforms.recurring", "Recurring"),
+    "arm64": (3, "kt_coder.transforms.arm64", "ARM64"),
 }
 
 

@@ -3,6 +3,7 @@
 import base64
 import random
 import re
+import struct
 
 import pytest
 from hypothesis import given
@@ -19,7 +20,9 @@ from kt_coder.segments.payload import restore, transformed
 from kt_coder.segments.plan import Segment
 from kt_coder.transforms.registry import TRANSFORMS, Step
 
-TRIGGERS = st.lists(st.sampled_from(b"\xe8\x8b\x8d\x05\x00\xff\x7f\x80\x01"), max_size=200)
+TRIGGERS = st.lists(
+    st.sampled_from(b"\xe8\x8b\x8d\x05\x00\xff\x7f\x80\x01\x94\x97\x90\xf0"), max_size=200
+)
 PIECES = st.binary(max_size=200) | TRIGGERS.map(bytes) | st.binary(max_size=9).map(lambda b: b * 30)
 
 
@@ -48,6 +51,30 @@ def test_samples_are_predicted_alike_however_they_are_cut():
 def test_calls_keep_their_targets_across_segments():
     code, step = BLOCK_KINDS["x86"].make(4000), Step("x86", (0,))
     assert rewritten([bytes(500), code], step) == rewritten([bytes(500) + code], step)
+
+
+def arm64_code(size):
+    """Made-up instructions among calls to, and pages of, a few fixed addresses."""
+    rng, words = random.Random(0), []
+    tops = [0xF9, 0xB9, 0xA9, 0x91, 0xAA, 0x52]
+    plain = [rng.choice(tops) << 24 | rng.getrandbits(24) for _ in range(60)]
+    targets = [rng.randrange(size) for _ in range(30)]
+    while 4 * len(words) < size:
+        words += rng.choices(plain, k=rng.randint(1, 9))
+        words.append(0x94000000 | (rng.choice(targets) // 4 - len(words)) % 2**26)
+        page = (rng.choice(targets) >> 12) - (4 * len(words) >> 12)
+        words.append(0x90000000 | page % 4 << 29 | page % 2**21 // 4 << 5)
+    return struct.pack(f"<{len(words)}I", *words)
+
+
+def test_uses_of_one_arm64_target_look_alike_and_the_planner_finds_them():
+    code, step = arm64_code(200_000), Step("arm64")
+    whole = rewritten([code], step)
+    assert len(set(memoryview(whole).cast("I"))) <= 120 < len(set(memoryview(code).cast("I")))
+    assert rewritten([code[:1001], code[1001:]], step)[1004:] == whole[1004:]
+    assert step in plan_block(code, 5).recipes[0].steps
+    for other in noise(200_000), *(kind.make(50_000) for kind in BLOCK_KINDS.values()):
+        assert all(step not in recipe.steps for recipe in plan_block(other, 5).recipes)
 
 
 def test_a_recurring_item_takes_three_bytes():
