@@ -50,6 +50,11 @@ class Findings(NamedTuple):
     def is_rejected(self) -> bool:
         return self.codes.fit(self.form.loss_bits).rejected
 
+    def is_led_by(self, code: str) -> bool:
+        """Whether that one is clearly shorter than the rest, and than the named form's own."""
+        others = self.codes._asdict()
+        return others.pop(code) + REJECTION_BITS <= min(self.form.code_bits, *others.values())
+
 
 def conclude(found: Findings) -> str:
     if not found.length:
@@ -62,11 +67,9 @@ def conclude(found: Findings) -> str:
             f"Too few symbols recur to explain {found.extent}, of {len(found.wording.labels):,} "
             "kinds; round or group them into fewer."
         )
-    others = found.codes._replace(rhythm=found.form.code_bits)
-    if found.codes.rhythm + REJECTION_BITS <= min(others):
+    if found.is_led_by("rhythm"):
         return _on_rhythm(found)
-    others = found.codes._replace(hidden_states=found.form.code_bits)
-    if found.codes.hidden_states + REJECTION_BITS <= min(others):
+    if found.is_led_by("hidden_states"):
         return _on_hidden_states(found)
     if found.pieces:
         return _on_changes(found, found.pieces)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from kt_coder.analysis.identification.row_length import MAX_STRIDE, row_length
 from kt_coder.analysis.symbols.sequences import Symbols
-from kt_coder.models.base import BITS
 from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import KTMachine, Machine, Race, Standing
@@ -61,7 +60,7 @@ def part(progress: Progress, whole: float) -> Progress:
 
 def run_stubborn(sequence: Symbols, progress: Progress, to_beat: float = math.inf) -> Run:
     """It stops early if every machine comes to score more than `to_beat`."""
-    if sequence.alphabet == BITS and sequence.kind != "bytes":
+    if sequence.is_binary:
         return _run(BinaryRace(), sequence.packed(), sequence.count, progress, to_beat)
     data, count, alphabet = sequence.data, sequence.count, sequence.alphabet
     listed = [_UNIFORM, *kt_class(alphabet, by_decisions=True)]

@@ -56,12 +56,12 @@ class Identification(Run):
     unit: str  # what a symbol is: "bits", "bytes", "letters" or "values"
     complete: bool  # whether every symbol was examined
     read: Summary
-    doubt: str | None  # that it was read as it was meant
     tree: NamedTree = field(repr=False, compare=False)
     rhythm: Rhythm = field(repr=False, compare=False)
     pieces: Pieces | None = field(repr=False, compare=False)
     form: Form = field(repr=False, compare=False)  # of the hypothesis
     codes: Codes
+    doubt: str | None = None  # that it was read as it was meant
 
     @property
     def alphabet(self) -> list[Any]:
@@ -105,11 +105,8 @@ class Identification(Run):
     def __str__(self) -> str:
         if not self.symbols:
             return "nothing to explain"
-        return (
-            self.description
-            if self.conclusion.startswith(self._findings.approval)
-            else self.conclusion
-        )
+        conclusion = self.conclusion
+        return self.description if conclusion.startswith(self._findings.approval) else conclusion
 
     def as_dict(self) -> dict[str, Any]:
         """The document that `ktc identify --format json` prints."""

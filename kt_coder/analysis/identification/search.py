@@ -47,9 +47,9 @@ def identify(
     reader = Reader.of(symbols, column, alphabet)
     depth = depth if depth is None else checked_depth(depth)
     if reader == Reader() and isinstance(data, bytes | bytearray | memoryview):
-        whole = _recognised(reader.read(data))
+        whole, doubt = _recognised(reader.read(data))
         if whole.labels is None:
-            return _as_bits_or_bytes(whole, depth, progress)
+            return replace(_as_bits_or_bytes(whole, depth, progress), doubt=doubt)
     else:
         whole = reader.read(data)
     sequence = _examined(whole)
@@ -59,20 +59,21 @@ def identify(
     return result
 
 
-def _recognised(plain: Symbols) -> Symbols:
+def _recognised(plain: Symbols) -> tuple[Symbols, str | None]:
+    """The file as typed; or else as it is, with any doubt that it was meant so."""
     kind = typed_kind(plain.data)
     if kind in (None, TABLE):
-        return replace(plain, doubt=hint(kind))
+        return plain, hint(kind)
     try:
         typed = Reader(kind).read(plain.data)
     except SymbolError as error:
-        return replace(plain, doubt=f"It looks like typed {kind}, but cannot be read so ({error})")
+        return plain, f"It looks like typed {kind}, but cannot be read so ({error})"
     note = f"It looks like typed {kind}; --symbols bytes reads it as it is stored."
-    return replace(typed, notes=(*typed.notes, note))
+    return replace(typed, notes=(*typed.notes, note)), None
 
 
 def _examined(whole: Symbols) -> Symbols:
-    if whole.alphabet == BITS and whole.kind != "bytes":
+    if whole.is_binary:
         return whole.first(8 * MAX_BYTES).numbered()
     return whole.first(MAX_BYTES // 4 if whole.alphabet > BYTES else MAX_BYTES).numbered()
 
@@ -115,13 +116,12 @@ def _judged(
     form, order = form_of(run.hypothesis, sequence), getattr(run.hypothesis.machine, "order", 0)
     score_bits = run.certificate.best_phi_bits
     codes, rhythm, pieces = gather_codes(sequence, order, score_bits, tree.code_bits, mix_bits)
-    read = Summary.of(replace(sequence, doubt=None))
+    read = Summary.of(sequence)
     return Identification(
         **vars(run),
         unit="bits" if sequence.kind == "digits" else sequence.kind,
         complete=sequence.count == whole.count,
         read=read,
-        doubt=whole.doubt,
         tree=NamedTree(tree, read.labels),
         rhythm=rhythm,
         pieces=pieces,

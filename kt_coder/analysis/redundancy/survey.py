@@ -165,8 +165,8 @@ def _read_parts(file: File, reader: Reader, memlimit: int) -> Iterator[tuple[Sym
                 "--memlimit"
             )
         first = reader.read(content)
-        if reader.kind is None and reader.is_plain:
-            first = replace(first, doubt=hint(typed_kind(content)))
+        if reader.kind is None and reader.is_plain and (doubt := hint(typed_kind(content))):
+            first = replace(first, notes=(f"{doubt}.",))
         yield first, len(content)
         while len(content) == most and (content := read_fully(stream, most)):
             yield reader.read(content), len(content)

@@ -72,8 +72,9 @@ def _sequence_in(text: str, column: Column, declared: Labels) -> tuple[str, tupl
         note = f"Joined {counted(len(reads), 'FASTQ read')}, without their names and qualities."
         return _one_case("".join(reads), note, declared)
     title = title_of(text)
-    _refuse_cells(text[len(title) :], declared)
-    return text[len(title) :], note_on(title)
+    body = text.removeprefix(title)
+    _refuse_cells(body, declared)
+    return body, note_on(title)
 
 
 def _one_case(residues: str, note: str, declared: Labels) -> tuple[str, tuple[str, ...]]:

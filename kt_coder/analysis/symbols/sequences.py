@@ -39,13 +39,17 @@ class Symbols:
     labels: Labels | None = None
     is_declared: bool = False  # whether the labels were known before the data was seen
     notes: tuple[str, ...] = ()  # sentences on what was skipped or changed
-    doubt: str | None = None  # that a plain file was meant as one, as a clause
 
     @property
     def alphabet(self) -> int:
         if self.labels is None:
             return BITS if self.kind == "bits" else BYTES
         return max(len(self.labels), 1)
+
+    @property
+    def is_binary(self) -> bool:
+        """Bytes are not, even if only two occur."""
+        return self.alphabet == BITS and self.kind != "bytes"
 
     @property
     def count(self) -> int:

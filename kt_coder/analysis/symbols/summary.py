@@ -23,8 +23,7 @@ class Summary(NamedTuple):
         if labels is None:
             labels = (0, 1) if is_bits else tuple(used_bytes(symbols.data))
         is_declared = symbols.is_declared or is_bits
-        notes = (*symbols.notes, f"{symbols.doubt}.") if symbols.doubt else symbols.notes
-        return cls(symbols.kind, symbols.count, labels, is_declared, notes)
+        return cls(symbols.kind, symbols.count, labels, is_declared, symbols.notes)
 
     def followed_by(self, part: Summary) -> Summary:
         """For a plain file that is read in parts."""

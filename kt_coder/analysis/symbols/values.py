@@ -57,14 +57,15 @@ def from_digits(text: str, column: Column) -> Symbols:
     words, indices, notes = _gathered(cells)
     digits = [_digits_in(word, text, cells.start) for word in words]
     is_run = np.array([len(each) > 1 for each in digits], bool)
+    run_count = int(is_run[indices].sum())
     are_numbers = all(len(run) <= _LONGEST_NUMBER and number_in(run) is not None for run in digits)
-    if are_numbers and column != ALL and is_run[indices].sum() >= _FEWEST_NUMBERS:
+    if are_numbers and column != ALL and run_count >= _FEWEST_NUMBERS:
         raise SymbolError(
             f"it could be {len(indices):,} numbers such as {digits[is_run.argmax()]}, or their "
             "digits as bits. --symbols values reads the numbers; --symbols letters, or digits "
             f"with --column {ALL}, reads the bits"
         )
-    if 0 < (run_count := int(is_run[indices].sum())) < (1 - NEARLY_ALL) * len(indices):
+    if 0 < run_count < (1 - NEARLY_ALL) * len(indices):
         notes += (
             f"Read {counted(run_count, 'cell')} such as {digits[is_run.argmax()]} as several bits.",
         )
@@ -104,12 +105,14 @@ def _as_labels(words: list[str]) -> list[Hashable]:
 
 def _on_slips(labels: list[Hashable], indices: Any) -> Iterator[str]:
     """In a small alphabet, `REM` beside `rem.` is likely one, as is a word that never recurs."""
-    if len(labels) <= _SMALL_ALPHABET and len(indices) >= _MANY_REPEATS * len(labels) > 0:
+    if len(labels) > _SMALL_ALPHABET:
+        return
+    if len(indices) >= _MANY_REPEATS * len(labels) > 0:
         singles = [labels[index] for index in np.flatnonzero(np.bincount(indices) == 1)]
         if words := [label for label in singles if isinstance(label, str)]:
             yield f"These occur only once, and may be no data: {listed(words, 5)}."
     by_letters: dict[str, str] = {}
-    for label in labels if len(labels) <= _SMALL_ALPHABET else ():
+    for label in labels:
         letters = re.sub(r"[\s.]", "", label).casefold() if isinstance(label, str) else ""
         if len(letters) > 1 and (other := by_letters.setdefault(letters, str(label))) != label:
             yield f"{shown(other)} and {shown(label)} look alike, but count as different symbols."
