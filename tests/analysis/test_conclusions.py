@@ -121,6 +121,7 @@ def test_a_change_in_a_short_sequence_of_counts():
 def test_unused_symbols_of_a_declared_alphabet_are_no_excuse():
     result = identify(np.random.default_rng(0).integers(4, size=500), alphabet=256)
     assert "independent values" in result.conclusion
+    assert "of at least 100 kinds" in identify([*range(100)] * 2, alphabet=5000).conclusion
 
 
 def test_a_doubt_about_the_reading_comes_first():

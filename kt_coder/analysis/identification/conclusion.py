@@ -64,8 +64,8 @@ def conclude(found: Findings) -> str:
     kinds = len(np.unique(found.tree.pair_symbols))
     if kinds > max(found.length / _LEAST_REPEATS, _FEW_KINDS) and found.wording.unit != "bytes":
         return (
-            f"Too few symbols recur to explain {found.extent}, of {len(found.wording.labels):,} "
-            "kinds; round or group them into fewer."
+            f"Too few symbols recur to explain {found.extent}, of at least {kinds:,} kinds; "
+            "round or group them into fewer."
         )
     if found.is_led_by("rhythm"):
         return _on_rhythm(found)
