@@ -11,6 +11,7 @@ from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.coder.predictor import Predictor as Predictor
 from kt_coder.coder.range_coder import DECODE, ENCODE, MEASURE
 from kt_coder.errors import LimitError, OptionError
+from kt_coder.native.arrays import Array
 from kt_coder.native.buffers import as_bytes, frozen
 from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
@@ -113,6 +114,10 @@ class Model(CopiedWhole, ABC):
 
     def in_format(self, version: int) -> Model:
         """The model that reads this one's payloads of that version of the format."""
+        return self
+
+    def told_of(self, arrays: Sequence[Array]) -> Model:
+        """Its form for data that is known to hold these; or itself, if it has no use for them."""
         return self
 
     def over(self, alphabet: int) -> Model:

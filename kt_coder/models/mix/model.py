@@ -1,5 +1,7 @@
 """The `mix` model: plan a block, carry out the plan, and keep that code unless a simpler wins."""
 
+import copy
+from collections.abc import Sequence
 from functools import partial
 
 from kt_coder.coder.channel import Channel, Watcher
@@ -12,6 +14,7 @@ from kt_coder.models.mix.fallback import TREE_LEAD_BITS, TREE_LEVEL, shortest
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.stored import Stored
 from kt_coder.models.weighting.tree_depth import most_auto_bytes
+from kt_coder.native.arrays import Array
 from kt_coder.native.buffers import as_bytes
 from kt_coder.native.forking import no_fork
 from kt_coder.native.kernel import Kernel
@@ -37,6 +40,7 @@ class Mix(Model):
     options = (Option("level", range(1, 10), 5),)
     alphabet = BYTES
     is_measured_in_blocks = True
+    _arrays: Sequence[Array] = ()
 
     def __init__(self, level: int = 5) -> None:
         super().__init__(level)
@@ -68,6 +72,11 @@ class Mix(Model):
             *kernels_in("transforms", "planning", "theory.tree_search"),
         ]
 
+    def told_of(self, arrays: Sequence[Array]) -> Model:
+        told = copy.copy(self)
+        told._arrays = arrays
+        return told
+
     def in_format(self, version: int) -> Model:
         return _Format1(self.level) if version == 1 else self
 
@@ -79,7 +88,7 @@ class Mix(Model):
             plan_block = planner.plan_block  # its first use imports it
         # A new channel tells the watcher that nothing is done yet, and so lets it cancel.
         pause = partial(Channel, ENCODE, watch=watch)
-        plan = plan_block(data, self.level, pause)
+        plan = plan_block(data, self.level, pause, self._arrays)
         best = write_payload(self, data, plan, self.level, measure, watch)
         if len(best.payload) >= count:
             best = Stored().encode(data, count, measure=measure)
