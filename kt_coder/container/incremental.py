@@ -19,7 +19,7 @@ from kt_coder.native.buffers import as_bytes
 
 
 class Compressor(OneAtATime):
-    """Compresses data that arrives in pieces. The options and the bytes are those of `compress`."""
+    """Compresses data that arrives in pieces. It writes what `compress` does for those bytes."""
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ lazy from concurrent.futures import Executor
 
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit
 from kt_coder.models.base import Model
+from kt_coder.native.arrays import arrays_of
 from kt_coder.native.buffers import as_bytes
 lazy from kt_coder.container.reader import BlockReader, decode_blocks
 lazy from kt_coder.container.settings import choose_block_size, choose_model
@@ -28,12 +29,13 @@ def compress(
     any built-in model, such as "markov:order=2". Blocks of `block_size` bytes are coded
     independently: on `threads` threads (by default, all cores that fit in memory), or by
     `executor`. Neither changes the result. Options under which one block needs over `memlimit`
-    bytes are refused.
+    bytes are refused. An array's type and shape guide the encoder, but are not stored.
     """
     output = io.BytesIO()
     model = choose_model(level, model)
     block_size = choose_block_size(model, block_size, memlimit)
-    StreamWriter(output.write, model, block_size, threads, executor).finish(data)
+    arrays = arrays_of(data)
+    StreamWriter(output.write, model, block_size, threads, executor, arrays=arrays).finish(data)
     return output.getvalue()
 
 

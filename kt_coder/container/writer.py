@@ -1,21 +1,27 @@
 """Cut input into blocks, code them, and chain them into a stream."""
 
 import io
-from collections.abc import Buffer, Callable
+from collections.abc import Buffer, Callable, Sequence
 from typing import Any
 lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import encoding_job
 from kt_coder.container.header import Block, Header
-from kt_coder.jobs.queue import JobQueue, Progress
+from kt_coder.container.settings import MIN_BLOCK_SIZE
+from kt_coder.jobs.queue import Job, JobQueue, Progress
 from kt_coder.models.base import Model
+from kt_coder.native.arrays import ENDLESS, Array, within
 from kt_coder.native.buffers import as_bytes, frozen
+from kt_coder.planning.headers import arrays_in
 
 
 class StreamWriter:
     """Passes one stream to `emit`, in pieces. The bytes do not depend on how the input arrives.
 
     Any error closes it with the stream unfinished, so a lost block cannot go unnoticed.
+
+    Each block's model is told of its share of `arrays`, or else of those that a header in the
+    first block describes.
     """
 
     def __init__(
@@ -26,11 +32,14 @@ class StreamWriter:
         threads: int | None = None,
         executor: Executor | None = None,
         progress: Progress | None = None,
+        arrays: Sequence[Array] = (),
     ) -> None:
         self._model = model
         self._block_size = block_size
         self._emit = emit
         self._queue = JobQueue(threads, executor, progress)
+        self._arrays = arrays
+        self._queued_size = 0
         self._filling = io.BytesIO()
         self._previous: Block | None = None
         self.closed = False
@@ -85,7 +94,18 @@ class StreamWriter:
         if self._filling.tell():
             self._filling.write(tail)
             tail, self._filling = memoryview(self._filling.getvalue()), io.BytesIO()
-        self._queue.put(encoding_job(self._model, frozen(tail), last))
+        self._queue.put(self._next_job(frozen(tail), last))
+
+    def _next_job(self, block: memoryview, last: bool) -> Job:
+        start = self._queued_size
+        self._queued_size += len(block)
+        if not start and not self._arrays and len(block) >= MIN_BLOCK_SIZE:
+            self._arrays = arrays_in(block, 0, ENDLESS)
+        # The job's memory is cached by model, so it is asked of the one that all blocks share.
+        job = encoding_job(self._model, block, last)
+        if self._arrays and (arrays := within(self._arrays, start, self._queued_size, start)):
+            return job._replace(arguments=(self._model.told_of(arrays), block, last))
+        return job
 
     def _append(self, unlinked: Header, payload: bytes) -> None:
         header = unlinked.linked(self._previous)

@@ -25,7 +25,9 @@ class KTCodec(Codec):  # type: ignore[misc]
         return {"id": self.codec_id, **configuration.to_stored(self.level, self.model)}
 
     def encode(self, buf: Any) -> bytes:
-        return compress(ensure_contiguous_ndarray(buf), self.level, self.model)
+        array = ensure_contiguous_ndarray(buf, flatten=False)
+        # Codecs keep the order in memory, and Fortran's is the transpose's C order.
+        return compress(array if array.flags.c_contiguous else array.T, self.level, self.model)
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         size = None if out is None else ensure_contiguous_ndarray(out).nbytes

@@ -1,9 +1,11 @@
 """A bytes-to-bytes codec for Zarr format 3."""
 
 import asyncio
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from zarr import config
 from zarr.abc.buffer import Buffer
 from zarr.abc.codec import BytesBytesCodec
@@ -33,7 +35,7 @@ class KTCodec(BytesBytesCodec):
         return {"name": "ktc", "configuration": configuration.to_stored(self.level, self.model)}
 
     async def _encode_single(self, chunk: Buffer, spec: Any) -> Buffer:
-        coded = await asyncio.to_thread(compress, chunk.as_numpy_array(), self.level, self.model)
+        coded = await asyncio.to_thread(compress, _as_stored(chunk, spec), self.level, self.model)
         return spec.prototype.buffer.from_bytes(coded)
 
     async def _decode_single(self, chunk: Buffer, spec: Any) -> Buffer:
@@ -42,6 +44,20 @@ class KTCodec(BytesBytesCodec):
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: Any) -> int:
         raise NotImplementedError("a compressed chunk's size depends on its contents")
+
+
+def _as_stored(chunk: Buffer, spec: Any) -> Any:
+    """The chunk with its type and shape, unless an earlier codec has rewritten its bytes.
+
+    `spec` tells neither that nor the stored byte order. But Zarr's `bytes` codec hands on a view of
+    an array in that order, and the codecs that may follow it make new bytes.
+    """
+    data, dtype = chunk.as_numpy_array(), spec.dtype.to_native_dtype()
+    is_whole = data.nbytes == dtype.itemsize * math.prod(spec.shape)
+    if not (is_whole and isinstance(data.base, np.ndarray) and dtype.kind in "biufcmM"):
+        return data
+    order = ">" if data.base.dtype.str.startswith(">") else "<"
+    return data.view(dtype.newbyteorder(order)).reshape(spec.shape)
 
 
 def _cap(spec: Any) -> int | None:
