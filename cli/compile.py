@@ -25,6 +25,7 @@ _PACKAGES_WITH_KERNELS = (
     "transforms",
     "models",
     "planning",
+    "unpacking",
     "analysis",
 )
 _SAMPLE = b"to be or not to be " * 20

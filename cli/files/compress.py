@@ -43,7 +43,7 @@ def compress_files(request: Request) -> None:
     request.require_one_input(
         "to keep files and their names in one archive, run: tar -I ktzip -cf NAME.tar.ktc FILE..."
     )
-    model = choose_model(request.level, request.model)
+    model = choose_model(request.level, request.model, request.memlimit)
     block_size = choose_block_size(model, request.block_size, request.memlimit)
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:

@@ -14,10 +14,15 @@ from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.mix.model import Mix
 lazy from kt_coder.segments.contents import Entry
 
+_LONG_BLOCK = 1 << 16  # a shorter one unpacks to too little to matter
+
 
 def encoding_job(model: Model, data: Buffer, last: bool) -> Job:
     size = len(data)
-    return Job(encode_block, (model, data, last), size, memory_to_write(model, size))
+    memory = memory_to_write(model, size)
+    if size >= _LONG_BLOCK and isinstance(model, Mix):
+        memory = max(memory, model.memory_to_unpack(data))
+    return Job(encode_block, (model, data, last), size, memory)
 
 
 def decoding_job(block: Block, payload: Buffer) -> Job:
@@ -47,7 +52,7 @@ def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> byt
 
 
 def list_block(block: Block, payload: Buffer) -> list[Entry]:
-    """Its segments. Under any model but `mix`, a block is one."""
+    """Its segments. Under any model but `mix` and `unpacked`, a block is one."""
     model, size = block.header.model, block.header.size
     with _reading(block, payload):
         if isinstance(model, Mix):

@@ -50,7 +50,7 @@ def open(
     if "t" not in mode and (encoding, errors, newline) != (None, None, None):
         raise OptionError("encoding, errors and newline need a text mode, such as 'rt'")
     # Bad options are refused before the file is opened, which may empty it.
-    model = choose_model(level, model) if mode[0] != "r" else None
+    model = choose_model(level, model, memlimit) if mode[0] != "r" else None
     if model:
         block_size = choose_block_size(model, block_size, memlimit)
     if model and max_output is not None:

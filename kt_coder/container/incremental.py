@@ -32,7 +32,7 @@ class Compressor(OneAtATime):
         memlimit: int | None = DEFAULT_MEMLIMIT,
     ) -> None:
         super().__init__()
-        model = choose_model(level, model)
+        model = choose_model(level, model, memlimit)
         block_size = choose_block_size(model, block_size, memlimit)
         self._pieces: list[bytes] = []
         self._writer = StreamWriter(self._pieces.append, model, block_size, threads, executor)

@@ -5,9 +5,10 @@ import operator
 
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.errors import OptionError
-from kt_coder.jobs.limits import checked_limit, memory_to_write, require_memory
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, memory_to_write, require_memory
 from kt_coder.models import registry
 from kt_coder.models.base import Model
+lazy from kt_coder.models.mix.model import Mix
 
 DEFAULT_LEVEL = 5
 MIN_BLOCK_SIZE = 1 << 10
@@ -19,8 +20,21 @@ def has_levels(model: str | Model | None) -> bool:
     return model is None or model == "mix"
 
 
-def choose_model(level: int | None, model: str | Model | None) -> Model:
+def choose_model(
+    level: int | None, model: str | Model | None, memlimit: int | None = None
+) -> Model:
     """An instance that the user cannot reach, and so cannot train while it is in use."""
+    return limited_to(_chosen(level, model), checked_limit(memlimit, "memlimit"))
+
+
+def limited_to(model: Model, memlimit: int) -> Model:
+    """Its form that unpacks no more than the limit allows. The default allows all that it would."""
+    if memlimit < DEFAULT_MEMLIMIT and isinstance(model, Mix):
+        return model.limited_to(memlimit)
+    return model
+
+
+def _chosen(level: int | None, model: str | Model | None) -> Model:
     if has_levels(model):
         return _parse(f"mix:level={DEFAULT_LEVEL if level is None else _whole(level)}")
     if level is not None:

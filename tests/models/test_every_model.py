@@ -10,7 +10,7 @@ from support.samples import every_model, noise, prose
 
 from kt_coder import CorruptError, UnsupportedError
 from kt_coder.models import registry
-from kt_coder.models.mix.model import CHOICE_BITS
+from kt_coder.models.mix.model import CHOICE_BITS, Mix
 
 AWKWARD = {
     "all values": bytes(range(256)) * 3,
@@ -53,7 +53,7 @@ def test_size_is_log_loss_and_within_bound(model, kind):
     assert coded.payload == model.encode(data, count).payload
     assert coded.model.decode(coded.payload, count) == data
     assert coded.coded_bits <= coded.log_loss_bits + 2
-    in_header = CHOICE_BITS if model.name == "mix" else 0
+    in_header = CHOICE_BITS if isinstance(model, Mix) else 0
     assert len(coded.payload) == math.ceil((coded.coded_bits - in_header) / 8)
     if guarantee := model.guarantee(data, count):
         assert coded.log_loss_bits <= guarantee.best_in_class_bits + guarantee.bound_bits + 1e-6

@@ -11,6 +11,7 @@ import numpy as np
 from kt_coder.analysis.redundancy.splitting import block_jobs
 from kt_coder.analysis.symbols.sequences import Input, Symbols
 from kt_coder.coder.channel import Channel
+from kt_coder.container.settings import limited_to
 from kt_coder.errors import CorruptError
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Coded, Curve, Guarantee, Model
@@ -117,6 +118,7 @@ def model_jobs(
     name: str, model: Model, sequence: Symbols, verify: bool, trace: bool, memlimit: int
 ) -> list[Job]:
     """One job for the sequence, or one for each block if memory requires. See `summed`."""
+    model = limited_to(model, memlimit)
     form = sequence.model_for(model)
     widening = 8 if sequence.labels is None and sequence.kind == "bits" else 1
     widening = 1 if form.symbol_bits == 1 else widening

@@ -1,0 +1,48 @@
+"""Find the bytes that announce a deflate stream. Every long block is searched, so it is quick."""
+
+from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.lanes import load, mask_bits
+from kt_coder.native.memory import Buffer, U8s
+from kt_coder.native.scalars import load_big_endian, shift_right, trailing_zeros
+
+# A PDF's streams follow the word "stream" and a line's end.
+MARKS = ZIP, GZIP, PNG, PDF_LF, PDF_CR = b"PK\3\4", b"\x1f\x8b\x08", b"IHDR", b"eam\n", b"eam\r"
+
+_ZIP, _GZIP, _PNG, _PDF_LF, _PDF_CR = (int.from_bytes(mark.ljust(4, b"\0")) for mark in MARKS)
+_GZIP_FLAGS = 0x1F
+_LANES = 32
+_LEAST_AFTER = 8  # bytes from a mark's start; no stream fits in fewer
+
+
+def next_mark(data: Buffer, start: int = 0) -> int:
+    """Its place, or -1."""
+    return _next_mark(data, start, len(data) - _LEAST_AFTER)
+
+
+@kernel
+def _next_mark(data: U8s, at: int, stop: int) -> int:
+    while at + _LANES <= stop:
+        likely = _starts(data + at, _ZIP) | _starts(data + at, _GZIP)
+        likely |= _starts(data + at, _PNG) | _starts(data + at, _PDF_LF)
+        while likely:
+            if _is_mark(data, at + trailing_zeros(likely)):
+                return at + trailing_zeros(likely)
+            likely &= likely - 1
+        at += _LANES
+    while at < stop and not _is_mark(data, at):
+        at += 1
+    return at if at < stop else -1
+
+
+@inline
+def _starts(here: U8s, mark: int) -> int:
+    """A bit for each lane where the mark's first three bytes lie."""
+    first, second = load(here, 0, _LANES) == mark >> 24, load(here, 1, _LANES) == mark >> 16 & 0xFF
+    return mask_bits(first & second & (load(here, 2, _LANES) == mark >> 8 & 0xFF))
+
+
+@inline
+def _is_mark(data: U8s, at: int) -> bool:
+    word = shift_right(load_big_endian(data, at), 32)
+    is_pdf = (word == _PDF_LF) | (word == _PDF_CR)
+    return (word == _ZIP) | (word & ~_GZIP_FLAGS == _GZIP) | (word == _PNG) | is_pdf

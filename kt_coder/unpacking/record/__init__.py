@@ -1,0 +1,1 @@
+"""The record that rebuilds a stream from its contents: where it differs from a guess."""
