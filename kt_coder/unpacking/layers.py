@@ -14,6 +14,7 @@ from kt_coder.unpacking.zip_fields import member, toggle_fields
 
 MAX_DEPTH = 4
 
+_ALIGNED_FROM, _ALIGNMENT = 1 << 15, 512
 _MOST_PIXEL_BITS = 64
 _SHORTEST_STREAM = 16
 
@@ -33,6 +34,14 @@ class Frame(NamedTuple):
     image: Image = Image(0, 0, 0, False)
     zlib_header: int = 0
     chunk_sizes: Sequence[int] = ()
+
+
+def lead(at: int, size: int, origin: int = 0) -> int:
+    """The zeros before `size` bytes at `at`, so that they lie as they did from `origin` on.
+
+    The planner looks for tar headers and ARM64 instructions only where they are aligned.
+    """
+    return (origin - at) % _ALIGNMENT if size >= _ALIGNED_FROM else 0
 
 
 def code_frame(record: Record, given: Frame, left: int, room: int) -> Frame:
@@ -61,11 +70,19 @@ def repack(unpacked: Buffer, layer: Layer, size: int, pause: Pause) -> bytes:
     """The `size` bytes that `layer` unpacked."""
     record, rest = RecordReader(layer.record, size), memoryview(unpacked)
     output, members = Output(), []
+
+    def take(count: int, origin: int = 0) -> Buffer:
+        nonlocal rest
+        rest = rest[lead(len(unpacked) - len(rest), count, origin) :]
+        if not 0 <= count <= len(rest):
+            raise CorruptError("its deflate streams do not fill their place")
+        part, rest = rest[:count], rest[count:]
+        return part
+
     for _ in range(layer.streams):
         frame = code_frame(record, Frame(), len(rest), size - output.tell())
-        output.write(rest[: frame.gap])
-        start, contents = output.tell(), rest[frame.gap : frame.gap + frame.size]
-        rest = rest[frame.gap + frame.size :]
+        output.write(take(frame.gap, output.tell()))
+        start, contents = output.tell(), take(frame.size)
         if frame.wrapper is Wrapper.PNG:
             contents = frame.image.converted(contents, to_pixels=False)
         parts = [record.rebuild(contents, size - start, pause), trailer(frame.wrapper, contents)]
@@ -75,9 +92,9 @@ def repack(unpacked: Buffer, layer: Layer, size: int, pause: Pause) -> bytes:
         else:
             output.writelines(parts)
         members.append(member(start, output.tell(), contents))
-    if output.tell() + len(rest) != size:
-        raise CorruptError("its deflate streams do not fill their place")
-    output.write(rest)
+    output.write(take(size - output.tell(), output.tell()))
+    if rest:
+        raise CorruptError("it unpacks to more than its deflate streams hold")
     with output.getbuffer() as block:
         toggle_fields(block, members)
     return output.getvalue()

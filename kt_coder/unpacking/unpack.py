@@ -12,58 +12,81 @@ from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
 from kt_coder.unpacking.deflate.reading import Inflater
 from kt_coder.unpacking.finding import Finder, Span, Stream
-from kt_coder.unpacking.layers import MAX_DEPTH, Frame, Layer, code_frame, repack
+from kt_coder.unpacking.layers import MAX_DEPTH, Frame, Layer, code_frame, lead, repack
 from kt_coder.unpacking.marks import next_mark
 from kt_coder.unpacking.record.coding import Pause, RecordWriter
 from kt_coder.unpacking.zip_fields import member, toggle_fields
 
-# The share of a stream's length that its record may take, with and without a later comparison.
-_HOPEFUL_SHARE, _SAFE_SHARE = 0.3, 0.06
-_LEAST_GROWTH = 1.05  # under which a stream's contents are as good as noise
 _SMALL_REST = 16 << 10
+_TRIFLE, _WELL_SHORT = 0.04, 0.85
+
+
+class _Terms(NamedTuple):
+    """On which a stream is unpacked, as multiples of its length."""
+
+    least_contents: float
+    most_record: float
+
+
+# The first are for a block that can be compared with its plain code.
+_HOPEFUL, _SAFE = _Terms(1.01, 0.3), _Terms(1.4, 0.06)
 
 
 class Unpacking(NamedTuple):
     data: Buffer
     layers: list[Layer]
     arrays: Sequence[Array]
-    # Whether the block should also be coded as it is. That is quick if it is mostly deflate.
-    needs_comparing: bool
+    is_mostly_deflate: bool  # so that coding the block as it is would be quick
+
+    def needs_comparing(self, size: int, coded_size: int) -> bool:
+        """Whether the block's `size` bytes might do better left alone.
+
+        Not if the records are a trifle in a code that is well short of them: the mixer gains more
+        than that over deflate, even where the streams repeat one another.
+        """
+        records = sum(len(layer.record) for layer in self.layers)
+        is_clear = records <= _TRIFLE * coded_size and coded_size <= _WELL_SHORT * size
+        return self.is_mostly_deflate and not is_clear
 
 
 def unpack(data: Buffer, most: int, arrays: Sequence[Array], pause: Pause) -> Unpacking | None:
     """`data` as at most `most` bytes, from which it has been rebuilt as a check."""
     done = Unpacking(memoryview(data), [], arrays, False)
     spans, inflater = [(0, len(data))], Inflater()
-    while spans and len(done.layers) < MAX_DEPTH and (room := most - len(done.data)) > 0:
+    while spans and len(done.layers) < MAX_DEPTH and (room := _room(most, len(done.data))) > 0:
         streams = list(Finder(done.data, room, inflater, pause).streams(spans))
         if not done.layers:
             rest = len(data) - sum(each.stop - each.start for each in streams)
             is_quick = rest <= _SMALL_REST + sum(len(each.contents) for each in streams) // 3
-            done = done._replace(needs_comparing=is_quick)
-        share = _HOPEFUL_SHARE if done.needs_comparing else _SAFE_SHARE
-        kept, record = _recorded(filter(_is_promising, streams), share, inflater, pause)
+            done = done._replace(is_mostly_deflate=is_quick)
+        terms = _HOPEFUL if done.is_mostly_deflate else _SAFE
+        kept, record = _recorded(streams, terms, inflater, pause)
         if not kept:
             break
         unpacked, spans, arrays = _replaced(done.data, kept, done.arrays)
         layer = Layer(len(kept), len(unpacked), record)
         del streams, kept
-        if not _rebuilds(done.data, unpacked, layer, pause):
+        if len(unpacked) > most or not _rebuilds(done.data, unpacked, layer, pause):
             break
         done = done._replace(data=unpacked, layers=[*done.layers, layer], arrays=arrays)
     return done if done.layers else None
 
 
-def _is_promising(stream: Stream) -> bool:
-    has_grown = len(stream.contents) >= _LEAST_GROWTH * len(stream.bits)
+def _room(most: int, size: int) -> int:
+    """For the contents of streams, less what aligning them can add."""
+    return most - most // 64 - size
+
+
+def _is_promising(stream: Stream, terms: _Terms) -> bool:
+    has_grown = len(stream.contents) >= terms.least_contents * len(stream.bits)
     return has_grown or stream.png is not None or next_mark(stream.contents) >= 0
 
 
 def _recorded(
-    found: Iterable[Stream], share: float, inflater: Inflater, pause: Pause
+    found: Iterable[Stream], terms: _Terms, inflater: Inflater, pause: Pause
 ) -> tuple[list[Stream], bytes]:
     """The streams whose records are short enough, and the code of those."""
-    streams = [(each, binascii.crc32(each.bits)) for each in found]
+    streams = [(each, binascii.crc32(each.bits)) for each in found if _is_promising(each, terms)]
     if not streams:
         return [], b""
     # Left alone, a stream is paid for once however often it recurs.
@@ -77,7 +100,10 @@ def _recorded(
         code_frame(record, frame, 1 << 30, 1 << 30)
         record.add_pieces(inflater.pieces(stream.bits, stream.contents), stream.contents, pause)
         record.add_padding(stream.bits[-1], inflater.bits_read)
-        if copies[check] * (record.channel.coded_bits - start) > share * inflater.bits_read:
+        if (
+            copies[check] * (record.channel.coded_bits - start)
+            > terms.most_record * inflater.bits_read
+        ):
             record.go_back(before)
         else:
             kept.append(stream)
@@ -93,19 +119,21 @@ def _replaced(
     toggle_fields(blanked, [member(each.start, each.stop, each.contents) for each in streams])
     output, spans = Output(), []
     pixels: list[Array] = []
-    stops, shifts = [0], [0]
+    stops, shifts = [0], []  # of each gap
+
+    def put(part: Buffer, origin: int = 0) -> int:
+        output.write(bytes(lead(output.tell(), len(part), origin)))
+        output.write(part)
+        return output.tell() - len(part)
+
     for stream in streams:
-        output.write(blanked[stops[-1] : stream.start])
-        start = output.tell()
-        if stream.png:
-            output.write(stream.png.image.converted(stream.contents, to_pixels=True))
-            pixels += stream.png.arrays(start)
-        else:
-            output.write(stream.contents)
-            spans.append((start, output.tell()))
+        shifts.append(put(blanked[stops[-1] : stream.start], stops[-1]) - stops[-1])
         stops.append(stream.stop)
-        shifts.append(output.tell() - stream.stop)
-    output.write(blanked[stops[-1] :])
+        if png := stream.png:
+            pixels += png.arrays(put(png.image.converted(stream.contents, to_pixels=True)))
+        else:
+            spans.append((put(stream.contents), output.tell()))
+    shifts.append(put(blanked[stops[-1] :], stops[-1]) - stops[-1])
 
     def moved(array: Array) -> Array:
         shift = shifts[bisect.bisect(stops, max(array.start, 0)) - 1]

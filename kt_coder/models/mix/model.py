@@ -132,10 +132,11 @@ class Mix(Model):
             found = unpack_block(data, most, self._arrays, _pause_for(watch))
         if found:
             growth = -(-max(layer.size for layer in found.layers) // len(data))
-            yield Unpacked(self.level, growth).write(found, len(data), measure, watch)
-        if not found or found.needs_comparing:
-            del found
-            yield self._plain()._write(data, self._arrays, measure, watch)
+            yield (coded := Unpacked(self.level, growth).write(found, len(data), measure, watch))
+            if not found.needs_comparing(len(data), len(coded.payload)):
+                return
+        del found
+        yield self._plain()._write(data, self._arrays, measure, watch)
 
     def _plain(self) -> Mix:
         return self

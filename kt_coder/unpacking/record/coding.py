@@ -33,7 +33,7 @@ from kt_coder.unpacking.record.tokens import (
     Tally,
     code_tokens,
 )
-lazy from kt_coder.unpacking.record.encoders import Detective
+lazy from kt_coder.unpacking.record.encoders import CHANGE_BYTES, Detective
 
 type Pause = Callable[[], object]
 
@@ -111,14 +111,15 @@ class Record:
         piece.count = count if self.channel.decoding else piece.count
         piece.closes = not self.flag(Field.CLOSES, not piece.closes)
 
-    def _code_tokens(self, piece: Piece, contents: Buffer, habits: Habits) -> None:
-        if self.flag(Field.NEW_HABITS, habits != self._habits):
+    def _code_tokens(self, piece: Piece, contents: Buffer, habits: Habits | None = None) -> None:
+        """With `habits`, the matcher starts again under those."""
+        if self.flag(Field.NEW_HABITS, habits):
             self._habits = Habits._make(
                 self.number(Field.HABIT, value, most, least)
                 if self.flag(Field.NEW_HABIT, value != last)
                 else last
                 for value, last, least, most in zip(
-                    habits, self._habits, LEAST_HABITS, MOST_HABITS, strict=True
+                    habits or self._habits, self._habits, LEAST_HABITS, MOST_HABITS, strict=True
                 )
             )
             restart(self._matcher, self._habits, contents, piece.start)
@@ -168,11 +169,14 @@ class RecordWriter(Record):
 
     def _add_tokens(self, piece: Piece, contents: Buffer) -> None:
         before, start, self._tally.misses = self.state(), self.channel.coder.position, 0
-        self._code_tokens(piece, contents, self._habits)
-        spent = self._tally.misses, self.channel.coder.position - start
-        if habits := self._detective.better_habits(self._habits, piece, contents, *spent):
-            self.go_back(before)
-            self._code_tokens(piece, contents, habits)
+        self._code_tokens(piece, contents)
+        misses, cost = self._tally.misses, self.channel.coder.position - start
+        if better := self._detective.better_habits(self._habits, piece, contents, misses, cost):
+            for habits in better, before.habits:  # a sample can mislead
+                self.go_back(before)
+                self._code_tokens(piece, contents, habits)
+                if self.channel.coder.position - start <= cost + CHANGE_BYTES:
+                    break
 
 
 class RecordReader(Record):
@@ -191,7 +195,7 @@ class RecordReader(Record):
             piece.opens, piece.start, count = piece.closes, piece.stop, count + 1
             self._code_shape(piece, len(contents))
             if piece.kind != STORED:
-                self._code_tokens(piece, contents, self._habits)
+                self._code_tokens(piece, contents)
                 self._code_tables(piece, contents)
             if count > most_pieces(writer.size):
                 raise CorruptError("one of its deflate streams has too many blocks")

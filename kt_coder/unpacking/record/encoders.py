@@ -1,13 +1,14 @@
 """Find out which habits explain a piece best. Only the encoder runs this, so it may change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.native.kernel import kernel
-from kt_coder.native.memory import Buffer, I64s, zeros
-from kt_coder.unpacking.deflate.pieces import LITERAL, MAX_MATCH, WINDOW, Piece
-from kt_coder.unpacking.record.matcher import Habits, new_matcher, restart
+from kt_coder.native.memory import Buffer, Struct, struct, zeros
+from kt_coder.unpacking.deflate.pieces import LITERAL, MAX_MATCH, MIN_MATCH, WINDOW, Piece
+from kt_coder.unpacking.record.matcher import MAX_CHAIN, Habits, new_matcher, restart
 from kt_coder.unpacking.record.tokens import (
     LONG_STREAK,
     MAX_TOKEN_BYTES,
@@ -17,11 +18,15 @@ from kt_coder.unpacking.record.tokens import (
 )
 
 _ZLIB_MARGIN = 263  # by which its matches stay inside its window
-_CHANGE_BYTES = 8  # about what stating other habits costs
-_ENOUGH_MISSES = 200  # to tell habits apart
+CHANGE_BYTES = 8  # about what stating other habits costs
+# Any one of these is enough to tell habits apart.
+_ENOUGH_MISSES, _ENOUGH_TOKENS, _ENOUGH_BYTES = 100, 4096, 1 << 17
+_ENOUGH_MATCHES = 50  # to show their limits
+_NEVER = 1 << 40
 # Trials may cover this many bytes, and this share of those that have been coded.
-_FIRST_CREDIT, _CREDIT_SHARE = 1 << 16, 4
-_FILING_SHARE = 8  # bytes that can be filed in the time that one is guessed
+_FIRST_CREDIT, _CREDIT_SHARE = 1 << 19, 4
+_FILING_SHARE = 4  # bytes that can be filed in the time that one is guessed
+_TRIAL_BYTES = 1000  # that could be guessed while a trial is set up
 
 
 def _zlib(chain: int, nice: int, lazy: int, good: int) -> Habits:
@@ -51,19 +56,34 @@ KNOWN = (
     _zlib(32, 32, 16, 8),
     _zlib(256, 128, 32, 8),
     _zlib(1024, 258, 128, 32),
+    Habits(32, MAX_MATCH, lazy=4, hash_bits=14),  # Microsoft Word
+    Habits(5, MAX_MATCH, lazy=0, hash_bits=16),  # near to that of its PNGs
     _zlib_ng(Habits()),
     _zlib_ng(_greedy(1, 258, 0)),
-    _zlib_ng(_greedy(4, 8, 4)),
+    _zlib_ng(_greedy(6, 16, 258)),
     _zlib_ng(_greedy(24, 32, 258)),
     _zlib_ng(_greedy(128, 128, 258)),
     _zlib_ng(_zlib(1024, 258, 128, 32)),
+    _greedy(2, 32, 258)._replace(hashing=2),
+    _greedy(12, 14, 258)._replace(hashing=2, hash_bits=16),
     _libdeflate(35, 65),
     _libdeflate(600, 258),
 )
 
 
+@struct
+class _Sample(Struct):
+    """The last tokens of a piece, and the limits that all of its matches keep to."""
+
+    first: int
+    start: int
+    matches: int
+    shortest: int
+    farthest: int
+
+
 class Detective:
-    """Tries habits on the end of a piece, within a budget that is counted in bytes."""
+    """Tries habits on samples, within a budget that is counted in bytes."""
 
     def __init__(self) -> None:
         self._credit = _FIRST_CREDIT
@@ -76,62 +96,83 @@ class Detective:
     ) -> Habits | None:
         """Under `habits`, the piece's tokens took `cost` bytes."""
         self._credit += (piece.stop - piece.start) // _CREDIT_SHARE
-        if cost <= _CHANGE_BYTES or not misses or self._credit < 0:
+        if cost <= CHANGE_BYTES or not misses or self._credit < 0:
             return None
-        sample = min(piece.count * _ENOUGH_MISSES // misses, piece.count)
-        best, least = habits, self._cost(habits, piece, contents, sample, 1 << 40)
-        least -= _CHANGE_BYTES * sample // piece.count
-        for is_refining in (False, True):
-            for other in _fitted(_variants(best) if is_refining else KNOWN, piece):
-                if least > _CHANGE_BYTES // 2 and other not in (habits, best):
-                    cost = self._cost(other, piece, contents, sample, least)
-                    best, least = (other, cost) if cost < least else (best, least)
+        sample = _Sample(shortest=MAX_MATCH)
+        _take_sample(sample, piece, min(piece.count * _ENOUGH_MISSES // misses, _ENOUGH_TOKENS))
+        cost_of = partial(self._cost, piece, contents, sample)
+        best, tried, limits = habits, {habits}, _limits(sample, piece)
+        least = cost_of(habits, _NEVER) - CHANGE_BYTES * (piece.count - sample.first) // piece.count
+
+        def improves(candidates: Iterable[Habits]) -> bool:
+            nonlocal best, least
+            before = best
+            for other in (each._replace(**limits) for each in candidates):
+                if least > CHANGE_BYTES // 2 and other not in tried:
+                    tried.add(other)
+                    if (cost := cost_of(other, least)) < least:
+                        best, least = other, cost
+            return best != before
+
+        improves(KNOWN)
+        while improves(_neighbours(best)) and self._credit > 0:
+            pass
         return None if best == habits else best
 
-    def _cost(self, habits: Habits, piece: Piece, contents: Buffer, sample: int, most: int) -> int:
-        channel = self._channel
+    def _cost(
+        self, piece: Piece, contents: Buffer, sample: _Sample, habits: Habits, most: int
+    ) -> int:
+        """In bytes. It gives up at `most`."""
+        channel, matcher = self._channel, self._matcher
         channel.rewind(self._start)
-        channel.reserve(MAX_TOKEN_BYTES * sample)
+        channel.reserve(MAX_TOKEN_BYTES * (piece.count - sample.first))
         start = channel.coder.position
         tally = Tally(counts=zeros(4 * TOKEN_COUNTS), streak=LONG_STREAK)
-        tally.first, tally.give_up_at = piece.count - sample, start + most
-        restart(self._matcher, habits, contents, piece.start)
-        code_tokens(ENCODE, channel.coder, tally, self._matcher, piece)
-        filed = self._matcher.filed - self._matcher.floor
-        guessed = (piece.stop - piece.start) * sample // piece.count
-        self._credit -= filed // _FILING_SHARE + guessed
+        tally.first, tally.give_up_at = sample.first, start + most
+        restart(matcher, habits, contents, sample.start)
+        code_tokens(ENCODE, channel.coder, tally, matcher, piece)
+        filed, guessed = sample.start - matcher.floor, max(matcher.filed - sample.start, 0)
+        self._credit -= _TRIAL_BYTES + filed // _FILING_SHARE + guessed
         return channel.coder.position - start
 
 
-def _variants(habits: Habits) -> list[Habits]:
-    """zlib's other memory levels, and the hash of Chromium and Go."""
-    others = [habits._replace(hash_bits=bits) for bits in (16, 14)]
-    return [*others, habits._replace(hashing=2), habits._replace(reach_of_three=WINDOW)]
+def _neighbours(habits: Habits) -> Iterator[Habits]:
+    """zlib's other memory levels come first."""
+    steps = {
+        "hash_bits": (16, 14, 12),
+        "lazy": (habits.lazy // 2, min(2 * habits.lazy, MAX_MATCH)),
+        "hashing": (2,) * (habits.hashing == 1),
+        "reach_of_three": (WINDOW,),
+        "chain": (max(habits.chain * 3 // 4, 1), min(habits.chain * 3 // 2 + 1, MAX_CHAIN)),
+        "nice": (max(habits.nice // 2, 8), min(2 * habits.nice, MAX_MATCH)),
+    }
+    return (habits._replace(**{name: value}) for name in steps for value in steps[name])
 
 
-def _fitted(candidates: tuple[Habits, ...] | list[Habits], piece: Piece) -> Iterator[Habits]:
-    """With the limits that the piece's matches keep to."""
-    extremes = zeros(24).cast("q")
-    _find_extremes(piece, extremes)
-    matches, shortest, farthest = extremes
-    limits = {}
-    if matches > 50 and shortest > 3:
-        limits["shortest"] = min(shortest, 9)
-    if farthest > WINDOW - _ZLIB_MARGIN + 1:
+def _limits(sample: _Sample, piece: Piece) -> dict[str, int]:
+    limits, is_sure = {}, sample.matches >= _ENOUGH_MATCHES
+    window = 1 << (sample.farthest + _ZLIB_MARGIN - 2).bit_length()
+    if is_sure and sample.shortest > MIN_MATCH:
+        limits["shortest"] = min(sample.shortest, 9)
+    if piece.count.bit_count() == piece.count.bit_length() and 7 <= piece.count.bit_length() < 14:
+        limits["hash_bits"] = piece.count.bit_length() + 1  # zlib's memory level fixes both
+    if window > WINDOW:  # not zlib, then
         limits |= {"reach": WINDOW, "first_place": 0}
-    elif matches > 50 and farthest == 1:  # runs only
+    elif is_sure and sample.farthest == 1:
         limits |= {"reach": 0, "first_place": 0}
-    elif matches > 50 and piece.stop > 2 * (window := 1 << (farthest + 261).bit_length()):
+    elif is_sure and piece.stop > 2 * window:
         limits["reach"] = window - _ZLIB_MARGIN
-    return (habits._replace(**limits) for habits in candidates)
+    return limits
 
 
 @kernel
-def _find_extremes(piece: Piece, extremes: I64s) -> None:
-    matches, shortest, farthest = 0, MAX_MATCH, 0
-    for index in range(piece.count):
+def _take_sample(sample: _Sample, piece: Piece, count: int) -> None:
+    sample.first, sample.start = piece.count, piece.stop
+    for index in range(piece.count - 1, -1, -1):
         token = piece.tokens[index]
+        if piece.count - index <= count and piece.stop - sample.start < _ENOUGH_BYTES:
+            sample.first, sample.start = index, sample.start - (token >> 16)
         if token != LITERAL:
-            matches += 1
-            shortest, farthest = min(shortest, token >> 16), max(farthest, token & 0xFFFF)
-    extremes[0], extremes[1], extremes[2] = matches, shortest, farthest
+            sample.matches += 1
+            sample.shortest = min(sample.shortest, token >> 16)
+            sample.farthest = max(sample.farthest, token & 0xFFFF)
