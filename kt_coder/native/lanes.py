@@ -22,6 +22,10 @@ def load_where(pointer: Any, index: int, mask: Lanes) -> Lanes:
     """As `load`, but with zeros where `mask` does not hold. Those elements need not exist."""
 
 
+def gather(pointer: Any, indices: Any, count: int) -> Lanes:
+    """`pointer[indices[0]]`, `pointer[indices[1]]` and so on, where `indices` points at int32."""
+
+
 def store(pointer: Any, index: int, lanes: Lanes) -> None:
     """The inverse of `load`."""
 

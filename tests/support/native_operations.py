@@ -61,6 +61,8 @@ def _lanes(shorts: I16s, octets: U8s, floats: F32s, out: I16s, real: F64s, sums:
     lanes.store(real, 0 * 16, lanes.convert(x * y + x / y, "float64"))
     lanes.store(real, 1 * 16, lanes.convert(a, "float64") + lanes.convert(table, "float64"))
     lanes.store(real, 2 * 16, lanes.convert(lanes.minimum(x, y), "float64"))
+    lanes.store(view(real + 48, "int32"), 0, lanes.convert(a & 31, "int32"))
+    lanes.store(real, 3 * 16, lanes.convert(lanes.gather(floats, real + 48, 16), "float64"))
     sums[0], sums[1] = lanes.total(a), lanes.total(x)
     sums[2], sums[3] = lanes.mask_bits(a <= b), lanes.mask_bits(table >= 128)
     sums[4], sums[5] = lanes.mask_bits(x < y), lanes.mask_bits(a == b)
@@ -90,7 +92,7 @@ def check_lanes():
         edges = rng.choice([-32768, -1, 0, 1, 32767], 32)
         shorts = (edges if trial % 2 else rng.integers(-32768, 32768, 32)).astype(np.int16)
         table, floats = rng.integers(0, 256, 16, np.uint8), rng.standard_normal(32, np.float32)
-        out, real, sums = np.zeros((15, 16), np.int16), np.zeros((3, 16)), np.zeros(6)
+        out, real, sums = np.zeros((15, 16), np.int16), np.zeros((4, 16)), np.zeros(6)
         _lanes(shorts, table, floats, out, real, sums)
         (a, b), (x, y) = shorts.reshape(2, 16), floats.reshape(2, 16)
         wide = a.astype(int)
@@ -102,7 +104,8 @@ def check_lanes():
             *(x.view(np.int32) >> 16, x * 100),
         ]
         np.testing.assert_array_equal(out, [row.astype(np.int16) for row in expected])
-        np.testing.assert_array_equal(real, [x * y + x / y, wide + table, np.minimum(x, y)])
+        reals = [x * y + x / y, wide + table, np.minimum(x, y), floats[a & 31]]
+        np.testing.assert_array_equal(real, reals)
         halves = x
         while len(halves) > 1:
             halves = np.add(*np.split(halves, 2))

@@ -155,6 +155,19 @@ def _load_where(call: Call, pointer: Any, index: Any, mask: Any) -> Any:
     return call.llvm(name, vector, place, alignment, mask, vector(None))
 
 
+@lowers(lanes.gather, _loaded_type)
+def _gather(call: Call, pointer: Any, indices: Any, _count: Any) -> Any:
+    # Plain loads: the gather instruction is slower on most CPUs.
+    builder, vector = call.builder, call.ir_type(call.result)(None)
+    elements = builder.bitcast(pointer, vector.type.element.as_pointer())
+    indices = builder.bitcast(indices, I32.as_pointer())
+    for lane in map(I32, range(call.result.count)):
+        index = builder.sext(builder.load(builder.gep(indices, [lane]), align=1), I64)
+        element = builder.load(builder.gep(elements, [index]), align=1)
+        vector = builder.insert_element(vector, element, lane)
+    return vector
+
+
 @lowers(lanes.store, lambda to, _, kind: types.void if to.element == kind.element else None)
 def _store(call: Call, pointer: Any, index: Any, vector: Any) -> None:
     call.builder.store(vector, element_address(call, pointer, index, vector.type), align=1)
