@@ -1,7 +1,7 @@
 """The Krichevsky-Trofimov estimator on bits: P(1) = (ones + 1/2) / (bits + 1)."""
 
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import MODES, RangeCoder
+from kt_coder.coder.range_coder import MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.base import BITS, Model, Predictor
 from kt_coder.models.bits import CoinModel, code_bits
 from kt_coder.native.kernel import inline, kernel_for
@@ -32,6 +32,13 @@ def p_one(counts: Counts) -> float:
 def learn(counts: Counts, bit: int) -> None:
     counts.ones += bit
     counts.seen += 1
+
+
+@inline
+def code_flag(mode: int, coder: RangeCoder, counts: Counts, flag: bool) -> int:
+    bit = code_bit(mode, coder, int(p_one(counts) * PROBABILITY_ONE), int(flag))
+    learn(counts, bit)
+    return bit
 
 
 @kernel_for(MODES)

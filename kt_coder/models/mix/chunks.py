@@ -6,15 +6,8 @@ chunk is plain bytes. The encoder raises that one once it is *tired*: mixing has
 
 from typing import Annotated, Any
 
-from kt_coder.coder.range_coder import (
-    DECODE,
-    MODES,
-    PROBABILITY_ONE,
-    RangeCoder,
-    code_bit,
-    code_uniform,
-)
-from kt_coder.models.kt import Counts, learn, p_one
+from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder, code_uniform
+from kt_coder.models.kt import Counts, code_flag
 from kt_coder.models.mix.description import SHAPES, Description, Plain
 from kt_coder.models.mix.engine import Engine, absorb, code_byte, new_engine
 from kt_coder.models.mix.matches import MAX_LENGTH, skip_matches
@@ -129,7 +122,7 @@ def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start:
         return
     if matches.length == MAX_LENGTH:
         is_copy = mode != DECODE and _repeats(data, matches.source, start, chunks.size)
-        if _code_flag(mode, coder, flags[_COPIED], is_copy):
+        if code_flag(mode, coder, flags[_COPIED], is_copy):
             chunks.method = _COPIED
             if mode == DECODE:
                 for offset in range(CHUNK):
@@ -142,7 +135,7 @@ def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start:
             and matches.length < _LONG_MATCH
             and _is_varied(chunks.marks, data + start)
         )
-        if _code_flag(mode, coder, flags[_PLAIN], is_plain):
+        if code_flag(mode, coder, flags[_PLAIN], is_plain):
             chunks.method = _PLAIN
 
 
@@ -155,13 +148,6 @@ def _is_in_burst(chunks: Chunks, data: U8s, position: int) -> bool:
     is_doubled = data[position] == data[position - 1]
     chunks.burst = select(is_matching | is_doubled, _BURST, chunks.burst - 1)
     return chunks.burst > 0
-
-
-@inline
-def _code_flag(mode: int, coder: RangeCoder, flags: Counts, flag: bool) -> int:
-    bit = code_bit(mode, coder, int(p_one(flags) * PROBABILITY_ONE), int(flag))
-    learn(flags, bit)
-    return bit
 
 
 @inline

@@ -1,0 +1,1 @@
+"""The model for numbers: arrays, pixels and sound."""

@@ -1,0 +1,42 @@
+"""Which earlier values each one is predicted from, as distances back in the sequence."""
+
+import functools
+import itertools
+
+from kt_coder.models.numbers.layout import LANES, MAX_GROUPS, Layout
+
+type Step = tuple[int, int, int, int]  # back in planes, rows, pixels and channels
+
+_NEAR_CHANNELS = 3
+_REACH, _PLANES = 4, 2
+_LAST_PIXEL = (0, 0, 1, 0)
+
+
+def distances(layout: Layout, channel: int, count: int) -> list[int]:
+    """The nearest first. Where there are too few, the first fills up the list."""
+    _, _, channels, row, plane = layout
+    before, after = min(channel, _NEAR_CHANNELS), min(channels - 1 - channel, _NEAR_CHANNELS)
+    steps = _nearest(before, after, min(row, 2 * _REACH + 1), min(plane, 2 * _REACH + 1))
+    found = [((z * plane + y) * row + x) * channels + c for z, y, x, c in steps[:count]]
+    return found + found[:1] * (count - len(found))
+
+
+@functools.cache
+def _nearest(before: int, after: int, row: int, plane: int) -> list[Step]:
+    def around(length: int) -> range:
+        """Short of reaching into the next row or plane from both sides."""
+        return range(-((length - 1) // 2), length // 2 + 1)
+
+    zs = range(_PLANES + 1 if plane else 1)
+    ys = around(plane) if plane else range(_REACH + 1 if row else 1)
+    xs = around(row) if row else range(LANES * MAX_GROUPS)
+    steps = itertools.product(zs, ys, xs, range(-after, before + 1))
+    return sorted((step for step in steps if step > (0, 0, 0, 0)), key=_remoteness)
+
+
+def _remoteness(step: Step) -> tuple[bool, int, Step]:
+    z, y, x, c = step
+    distance = 2 * z * z + y * y + x * x
+    if c:
+        distance = (2 if c > 0 else 3) * distance + abs(c)
+    return step != _LAST_PIXEL, distance, step

@@ -1,0 +1,215 @@
+"""The loop over numbers that their neighbours predict."""
+
+from typing import Annotated, Any
+
+from kt_coder.coder.channel import Channel
+from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder, move_window
+from kt_coder.models.kt import Counts, code_flag
+from kt_coder.models.numbers.columns import column_of, find_fill
+from kt_coder.models.numbers.finder import find_lattices
+from kt_coder.models.numbers.lattices import (
+    FLOATS,
+    MAX_LATTICES,
+    NEAR,
+    Lattice,
+    Lattices,
+    floats,
+    holds,
+    index_near,
+    ordinal_at,
+    real_at,
+)
+from kt_coder.models.numbers.layout import LANES, Effort, Layout
+from kt_coder.models.numbers.plain import code_whole
+from kt_coder.models.numbers.preamble import code_lattices
+from kt_coder.models.numbers.predictor import (
+    Predictor,
+    Track,
+    centre_of,
+    gaps_around,
+    learn,
+    new_predictor,
+    refit,
+    scale_of,
+    take_gap,
+    take_value,
+)
+from kt_coder.models.numbers.shapes import (
+    FIRST_SHAPE,
+    GRAINS,
+    SHAPE,
+    Forecast,
+    aim,
+    code_index,
+)
+from kt_coder.models.numbers.values import (
+    HUGE,
+    TINY,
+    Format,
+    clamped,
+    format_of,
+    is_special,
+    read_ordinal,
+    real_of,
+    write_ordinal,
+)
+from kt_coder.native.kernel import inline, kernel_for
+from kt_coder.native.memory import Buffer, F32s, Pointer, Struct, U8s, struct, struct_array
+from kt_coder.native.scalars import local_copy, write_back
+
+_SHAPED_CHANNELS = 4  # later ones share the shapes of the last of these
+_EAGER = 1024  # pixels at the start, each of which is a lesson
+_SLACK_RATE = 2.0**-5
+_GAP_CONTEXTS = 1 << LANES - 1
+
+
+@struct
+class Course(Struct):
+    """Where one channel stands."""
+
+    lattice: int
+    has_fill: int  # only the encoder knows these two
+    fill: int
+    last_gap: int  # an ordinal
+    slack: float  # how far values lie from a NEAR lattice, for their size
+
+
+@struct
+class Predicted(Struct):
+    form: Format
+    predictor: Predictor
+    forecast: Forecast
+    all_floats: Lattice
+    lattices: Lattices
+    courses: Annotated[Any, Pointer(Course)]
+    shapes: F32s  # first those for the way from a NEAR lattice to the value
+    flags: Annotated[Any, Pointer(Counts)]  # by the gaps around; the last is for a new gap
+    position: int
+    end: int
+    pixel: int
+    channel: int
+    lesson_every: int
+    refit_every: int
+    next_lesson: int  # pixel
+    next_refit: int
+
+
+def new_predicted(
+    channel: Channel, data: Buffer, layout: Layout, effort: Effort, pixels: int
+) -> Predicted:
+    """This codes the lattices."""
+    form, most = format_of(layout.dtype), MAX_LATTICES // layout.channels
+    courses, lattices = struct_array(Course, layout.channels), list[Lattice]()
+    for number, course in enumerate(courses):
+        found = []
+        if not channel.decoding:
+            find_fill(column := column_of(data, layout, number))
+            course.has_fill, course.fill = column.has_fill, column.fill
+            found = find_lattices(column, most)
+        course.lattice = len(lattices)
+        lattices += code_lattices(channel, found, form, pixels, most)
+    all_floats = floats(0)
+    all_floats.lowest, all_floats.highest = ~form.largest, form.largest
+    return Predicted(
+        form=form,
+        predictor=new_predictor(layout, effort, pixels),
+        all_floats=all_floats,
+        lattices=(Lattice * len(lattices))(*lattices),
+        courses=courses,
+        shapes=bytearray(FIRST_SHAPE * GRAINS * (1 + min(layout.channels, _SHAPED_CHANNELS))),
+        flags=struct_array(Counts, _GAP_CONTEXTS + 1),
+        position=layout.lead,
+        end=layout.lead + pixels * layout.pixel_size,
+        lesson_every=effort.lesson_every,
+        refit_every=effort.lesson_every << effort.solve_bits,
+    )
+
+
+@kernel_for(MODES)
+def code_predicted(
+    mode: int, shared: RangeCoder, given: Predicted, data: U8s, start: int, stop: int
+) -> None:
+    """Each value that starts before `stop`."""
+    coder, state = local_copy(shared), local_copy(given)
+    while state.position < min(stop, state.end):
+        place = data + state.position
+        ordinal = 0 if mode == DECODE else read_ordinal(state.form, place)
+        ordinal = _code_value(mode, coder, state, ordinal)
+        if mode == DECODE:
+            write_ordinal(state.form, place, ordinal)
+        _step(state)
+    write_back(shared, coder)
+    write_back(given, state)
+
+
+@inline
+def _step(state: Predicted) -> None:
+    state.position += state.form.size
+    state.channel += 1
+    if state.channel == state.predictor.channels:
+        if state.pixel == state.next_lesson:
+            state.next_lesson += 1 if state.pixel < _EAGER else state.lesson_every
+        if state.pixel == state.next_refit:
+            state.next_refit += min(state.pixel + 1, state.refit_every)
+        state.channel, state.pixel = 0, state.pixel + 1
+
+
+@inline
+def _code_value(mode: int, coder: RangeCoder, state: Predicted, ordinal: int) -> int:
+    form, predictor, forecast = state.form, state.predictor, state.forecast
+    course, track = state.courses[state.channel], predictor.tracks[state.channel]
+    if state.pixel == state.lattices[course.lattice].stop:
+        course.lattice += 1
+    if state.pixel == state.next_refit:
+        refit(predictor, track, state.pixel)
+    lattice = state.lattices[course.lattice]
+    index = 0 if mode == DECODE else index_near(form, lattice, ordinal)
+    if lattice.has_gaps:
+        is_gap = mode != DECODE and _is_gap(form, course, lattice, index, ordinal)
+        if code_flag(mode, coder, state.flags[gaps_around(predictor, track)], is_gap):
+            return _code_gap(mode, coder, state, course, track, ordinal)
+        move_window(mode, coder)  # an index takes more of the range than a flag leaves
+
+    centre, scale = centre_of(predictor, track), scale_of(predictor, track)
+    shapes = state.shapes + min(state.channel + 1, _SHAPED_CHANNELS) * GRAINS * SHAPE
+    is_lesson = state.pixel == state.next_lesson
+    aim(forecast, form, lattice, centre, scale, shapes)
+    index = code_index(mode, coder, forecast, form, lattice, index, is_lesson)
+    value = clamped(real_at(form, lattice, index), -HUGE, HUGE)
+    if lattice.kind == NEAR:
+        size = abs(value) + track.mean_error + TINY
+        aim(forecast, form, state.all_floats, value, course.slack * size, state.shapes)
+        ordinal = code_index(mode, coder, forecast, form, state.all_floats, ordinal, is_lesson)
+        miss = min(abs(real_of(form, ordinal) - value) / size, 1.0)
+        course.slack += (miss + TINY - course.slack) * _SLACK_RATE
+    elif mode == DECODE:
+        ordinal = ordinal_at(form, lattice, index)
+
+    error = abs(value - centre)
+    if is_lesson:
+        learn(
+            predictor, track, value, error, scale, 0.0 if lattice.kind == FLOATS else lattice.stride
+        )
+    take_value(
+        predictor, track, value, error, 1 / (state.pixel + 1) if state.pixel < _EAGER else 0.0
+    )
+    return ordinal
+
+
+@inline
+def _is_gap(form: Format, course: Course, lattice: Lattice, index: int, ordinal: int) -> bool:
+    is_fill = is_special(form, ordinal) or (course.has_fill != 0 and ordinal == course.fill)
+    return is_fill or not holds(form, lattice, index, ordinal)
+
+
+@inline
+def _code_gap(
+    mode: int, coder: RangeCoder, state: Predicted, course: Course, track: Track, ordinal: int
+) -> int:
+    """A fill value, or one that is off its lattice: the same as the last such, or all its bits."""
+    if code_flag(mode, coder, state.flags[_GAP_CONTEXTS], ordinal != course.last_gap):
+        move_window(mode, coder)
+        course.last_gap = code_whole(mode, coder, state.form, ordinal)
+    move_window(mode, coder)
+    take_gap(state.predictor, track)
+    return course.last_gap
