@@ -20,7 +20,7 @@ _LONG_BLOCK = 1 << 16  # a shorter one unpacks to too little to matter
 def encoding_job(model: Model, data: Buffer, last: bool) -> Job:
     size = len(data)
     memory = memory_to_write(model, size)
-    if size >= _LONG_BLOCK and isinstance(model, Mix):
+    if size >= _LONG_BLOCK and hasattr(model, "memory_to_unpack"):
         memory = max(memory, model.memory_to_unpack(data))
     return Job(encode_block, (model, data, last), size, memory)
 

@@ -8,7 +8,6 @@ from kt_coder.errors import OptionError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, memory_to_write, require_memory
 from kt_coder.models import registry
 from kt_coder.models.base import Model
-lazy from kt_coder.models.mix.model import Mix
 
 DEFAULT_LEVEL = 5
 MIN_BLOCK_SIZE = 1 << 10
@@ -24,14 +23,17 @@ def choose_model(
     level: int | None, model: str | Model | None, memlimit: int | None = None
 ) -> Model:
     """An instance that the user cannot reach, and so cannot train while it is in use."""
-    return limited_to(_chosen(level, model), checked_limit(memlimit, "memlimit"))
+    return _limited_to(_chosen(level, model), checked_limit(memlimit, "memlimit"))
 
 
 def limited_to(model: Model, memlimit: int) -> Model:
     """Its form that unpacks no more than the limit allows. The default allows all that it would."""
-    if memlimit < DEFAULT_MEMLIMIT and isinstance(model, Mix):
+    if memlimit < DEFAULT_MEMLIMIT and hasattr(model, "limited_to"):
         return model.limited_to(memlimit)
     return model
+
+
+_limited_to = functools.lru_cache(limited_to)
 
 
 def _chosen(level: int | None, model: str | Model | None) -> Model:

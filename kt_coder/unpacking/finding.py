@@ -20,8 +20,8 @@ _SHORTEST_CUT = 1024  # of one that does not end as it should, which noise can p
 _BOMB_RATIO, _BOMB_SIZE = 256, 4 << 20  # a stream that passes both is a bomb
 _BYTES_FOR_A_TRY = 128
 
-_ZIP_HEADER = struct.Struct("<6xHH16xHH")  # flags, method, and the sizes of name and extra field
-_DEFLATE, _ENCRYPTED = 8, 1
+_ZIP_HEADER = struct.Struct("<26xHH")  # the sizes of name and extra field
+_ZLIB_HEADER = 2
 _GZIP_CHECK, _GZIP_EXTRA, _GZIP_TEXTS = 2, 4, (8, 16)
 _GZIP_TEXT = re.compile(rb"[^\0]{0,1024}\0")
 _PNG_HEADER = struct.Struct(">4xIIBB2xB4x")  # width, height, depth, colour type and interlacing
@@ -77,16 +77,13 @@ class Finder:
         try:
             match data[at : at + 4]:
                 case marks.ZIP:
-                    flags, method, name, extra = _ZIP_HEADER.unpack_from(data, at)
-                    if method != _DEFLATE or flags & _ENCRYPTED:
-                        return None
+                    name, extra = _ZIP_HEADER.unpack_from(data, at)
                     return self._stream(data, at + _ZIP_HEADER.size + name + extra, Wrapper.BARE)
                 case marks.PNG:
                     return self._png(data, at)
                 case marks.PDF_LF | marks.PDF_CR:
-                    at += 4 + (data[at + 3 : at + 5] == b"\r\n")
-                    is_zlib = _is_zlib_header(data[at : at + 2])
-                    return self._stream(data, at + 2, Wrapper.ZLIB) if is_zlib else None
+                    start = marks.after_pdf_mark(data, at) + _ZLIB_HEADER
+                    return self._stream(data, start, Wrapper.ZLIB)
             return self._stream(data, _after_gzip_header(data, at), Wrapper.GZIP)
         except struct.error:  # the header is cut short
             return None
@@ -119,21 +116,15 @@ class Finder:
             return None
         start, bodies = _image_chunks(data, at + _PNG_HEADER.size)
         joined = memoryview(b"".join(bodies))
-        found = self._stream(joined, 2, Wrapper.PNG)
+        found = self._stream(joined, _ZLIB_HEADER, Wrapper.PNG)
         is_whole = found and found.wrapper is Wrapper.PNG and found.stop == len(joined)
         if not found or not is_whole or len(found.contents) != image.size():
             self._wasted += len(joined) + (len(found.contents) if found else 0)
             return None
         sizes = [len(body) for body in bodies[:-1]]
-        png = Png(image, depth * (colour != _PALETTE), sizes, int.from_bytes(joined[:2]))
+        png = Png(image, depth * (colour != _PALETTE), sizes, int.from_bytes(joined[:_ZLIB_HEADER]))
         stop = start + len(joined) + CHUNK_FRAME * len(bodies)
         return found._replace(start=start, stop=stop, png=png)
-
-
-def _is_zlib_header(header: Buffer) -> bool:
-    """Of deflate with no preset dictionary."""
-    word = int.from_bytes(header)
-    return word & 0x8F20 == _DEFLATE << 8 and word % 31 == 0
 
 
 def _after_gzip_header(data: Buffer, at: int) -> int:

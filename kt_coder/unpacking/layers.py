@@ -8,7 +8,8 @@ from kt_coder.models.base import Output
 from kt_coder.native.memory import Buffer
 from kt_coder.segments.fields import FieldReader, Fields, FieldWriter
 from kt_coder.unpacking.pixels import Image
-from kt_coder.unpacking.record.coding import Field, Pause, Record, RecordReader
+from kt_coder.unpacking.record.coding import Field, Pause, Record
+from kt_coder.unpacking.record.reader import RecordReader
 from kt_coder.unpacking.wrappers import CHUNK_FRAME, Wrapper, chunks, trailer
 from kt_coder.unpacking.zip_fields import member, toggle_fields
 

@@ -9,9 +9,12 @@ from kt_coder.native.scalars import load_big_endian, shift_right, trailing_zeros
 MARKS = ZIP, GZIP, PNG, PDF_LF, PDF_CR = b"PK\3\4", b"\x1f\x8b\x08", b"IHDR", b"eam\n", b"eam\r"
 
 _ZIP, _GZIP, _PNG, _PDF_LF, _PDF_CR = (int.from_bytes(mark.ljust(4, b"\0")) for mark in MARKS)
+_CR, _LF = b"\r\n"
+_DEFLATE = 8
 _GZIP_FLAGS = 0x1F
+_ZLIB_KIND = 0x8F20  # the method, and the bits for too large a window and for a dictionary
 _LANES = 32
-_LEAST_AFTER = 8  # bytes from a mark's start; no stream fits in fewer
+_LEAST_AFTER = 16  # bytes from a mark's start; no stream fits in fewer
 
 
 def next_mark(data: Buffer, start: int = 0) -> int:
@@ -43,6 +46,17 @@ def _starts(here: U8s, mark: int) -> int:
 
 @inline
 def _is_mark(data: U8s, at: int) -> bool:
+    """It looks past the mark too, since text can hold some of them."""
     word = shift_right(load_big_endian(data, at), 32)
-    is_pdf = (word == _PDF_LF) | (word == _PDF_CR)
-    return (word == _ZIP) | (word & ~_GZIP_FLAGS == _GZIP) | (word == _PNG) | is_pdf
+    if (word == _PDF_LF) | (word == _PDF_CR):
+        at = after_pdf_mark(data, at)
+        zlib_header = data[at] << 8 | data[at + 1]
+        return zlib_header & _ZLIB_KIND == _DEFLATE << 8 and zlib_header % 31 == 0
+    if word == _ZIP:
+        return data[at + 8] == _DEFLATE
+    return word & ~_GZIP_FLAGS == _GZIP or (word == _PNG and data[at + 4] == 0)
+
+
+@inline
+def after_pdf_mark(data: U8s, at: int) -> int:
+    return at + 4 + (data[at + 3] == _CR and data[at + 4] == _LF)

@@ -14,11 +14,13 @@ from kt_coder.unpacking.deflate.reading import Inflater
 from kt_coder.unpacking.finding import Finder, Span, Stream
 from kt_coder.unpacking.layers import MAX_DEPTH, Frame, Layer, code_frame, lead, repack
 from kt_coder.unpacking.marks import next_mark
-from kt_coder.unpacking.record.coding import Pause, RecordWriter
+from kt_coder.unpacking.record.coding import Pause
+from kt_coder.unpacking.record.writer import RecordWriter
 from kt_coder.unpacking.zip_fields import member, toggle_fields
 
+_LEAST_SHARE = 1 / 512  # of a block that must be deflate, to justify more memory for all of it
 _SMALL_REST = 16 << 10
-_TRIFLE, _WELL_SHORT = 0.04, 0.85
+_TRIFLE, _WELL_SHORT = 0.06, 0.85
 
 
 class _Terms(NamedTuple):
@@ -57,6 +59,8 @@ def unpack(data: Buffer, most: int, arrays: Sequence[Array], pause: Pause) -> Un
         streams = list(Finder(done.data, room, inflater, pause).streams(spans))
         if not done.layers:
             rest = len(data) - sum(each.stop - each.start for each in streams)
+            if rest > (1 - _LEAST_SHARE) * len(data):
+                return None
             is_quick = rest <= _SMALL_REST + sum(len(each.contents) for each in streams) // 3
             done = done._replace(is_mostly_deflate=is_quick)
         terms = _HOPEFUL if done.is_mostly_deflate else _SAFE

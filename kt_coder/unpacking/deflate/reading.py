@@ -38,6 +38,7 @@ from kt_coder.unpacking.deflate.pieces import (
 )
 
 _NO_CODE = SYMBOLS << 4
+_EVERY_BYTE = 0x0101010101010101
 
 
 @struct
@@ -212,15 +213,25 @@ def _read_tokens(reader: Reader, piece: Piece) -> None:
         if at + length > reader.room:
             break
         if distance:
-            index = at
-            while index < at + length:
-                contents[index] = contents[index - distance]
-                index += 1
+            _copy(contents + at, distance, length)
         else:
             contents[at] = symbol
         piece.tokens[count] = token
         bit, at, count = bit + used, at + length, count + 1
     reader.bit, piece.stop, piece.count = bit, at, count
+
+
+@inline
+def _copy(here: U8s, distance: int, length: int) -> None:
+    done = 0
+    while done + 8 <= length and (distance >= 8 or distance == 1):
+        earlier = here + (done - distance)
+        word = earlier[0] * _EVERY_BYTE if distance == 1 else view(earlier, "int64")[0]
+        view(here + done, "int64")[0] = word
+        done += 8
+    while done < length:
+        here[done] = here[done - distance]
+        done += 1
 
 
 @inline

@@ -25,6 +25,7 @@ _ENOUGH_MATCHES = 50  # to show their limits
 _NEVER = 1 << 40
 # Trials may cover this many bytes, and this share of those that have been coded.
 _FIRST_CREDIT, _CREDIT_SHARE = 1 << 19, 4
+_VAIN_PENALTY = 2  # a search that finds nothing is charged so many times more
 _FILING_SHARE = 4  # bytes that can be filed in the time that one is guessed
 _TRIAL_BYTES = 1000  # that could be guessed while a trial is set up
 
@@ -114,10 +115,14 @@ class Detective:
                         best, least = other, cost
             return best != before
 
+        credit = self._credit
         improves(KNOWN)
         while improves(_neighbours(best)) and self._credit > 0:
             pass
-        return None if best == habits else best
+        if best != habits:
+            return best
+        self._credit -= _VAIN_PENALTY * (credit - self._credit)
+        return None
 
     def _cost(
         self, piece: Piece, contents: Buffer, sample: _Sample, habits: Habits, most: int

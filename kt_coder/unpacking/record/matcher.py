@@ -1,12 +1,13 @@
 """Guess the next token as a zlib-like encoder would choose it.
 
 Such an encoder walks a chain of the earlier places whose first bytes hash alike. A second chain,
-of five bytes, only skips places that cannot do better, so it changes the time and not the guess.
+of six bytes, only skips places that cannot do better, so it changes the time and not the guess.
 """
 
 from typing import NamedTuple
 
 from kt_coder.native.kernel import inline
+from kt_coder.native.lanes import convert, lane_numbers, load, mask_bits, repeat, store
 from kt_coder.native.memory import Buffer, I32s, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import shift_right, trailing_zeros, view
 from kt_coder.unpacking.deflate.pieces import LITERAL, MAX_MATCH, MIN_MATCH, WINDOW, bit_length
@@ -14,13 +15,14 @@ from kt_coder.unpacking.deflate.pieces import LITERAL, MAX_MATCH, MIN_MATCH, WIN
 MAX_CHAIN = 4096
 MAX_HASH_BITS = 17
 # Why the guess is what it is. The first three guess a literal.
-NOTHING, TOO_POOR, DEFERRED, TAKEN, CARRIED, REASONS = range(6)
+NOTHING, TOO_FAR, DEFERRED, TAKEN, CARRIED, REASONS = range(6)
 
 _RING = 2 * WINDOW - 1  # a mask
 _NO_LINK = 0xFFFF
-_LONG, _LONG_BITS, _LONG_MULTIPLIER = 5, 15, 0x2545F4914F6CDD1D
+_LONG, _LONG_BITS, _LONG_MULTIPLIER = 6, 15, 0x2545F4914F6CDD1D
 _SHORT_CHAIN = 16  # that is quicker walked than skipped along
 _MULTIPLIER_1, _MULTIPLIER_2 = 2654435761, 0x1E35A7BD
+_RUN, _RUN_BYTES = 16, 32  # places that are filed at once, if so many bytes are alike
 _LAST_ORIGIN = 1 << 30
 
 
@@ -106,12 +108,13 @@ def restart(matcher: Matcher, habits: Habits, contents: Buffer, start: int) -> N
 
 @inline
 def guess_token(matcher: Matcher, at: int) -> int:
-    is_carried = matcher.next_place == at
-    match = matcher.next_found if is_carried else _search(matcher, at, MIN_MATCH - 1, matcher.chain)
+    is_carried, match = matcher.next_place == at, matcher.next_found
+    if not is_carried:
+        match = _search(matcher, at, matcher.shortest - 1, matcher.chain)
     length = match >> 16
     matcher.found, matcher.next_found = match, 0
-    if length < matcher.shortest or (length == 3 and match & 0xFFFF > matcher.reach_of_three):
-        matcher.reason = TOO_POOR if match else NOTHING
+    if not match or (length == 3 and match & 0xFFFF > matcher.reach_of_three):
+        matcher.reason = TOO_FAR if match else NOTHING
         return LITERAL
     if length < matcher.lazy:
         chain = matcher.good_chain if length >= matcher.good else matcher.chain
@@ -171,7 +174,7 @@ def _search(matcher: Matcher, at: int, best: int, chain: int) -> int:
     # zlib lets the first place in a chain lie one byte further back.
     reach = min(matcher.reach + (near == matcher.reach + 1), at - matcher.first_place, WINDOW)
     while near <= reach and best < most:
-        if may_skip and best >= _LONG - 1:  # a better match shares the five bytes up to `best`
+        if may_skip and best >= _LONG - 1:  # a better match shares the six bytes up to `best`
             far += long_links[at + best + 1 - _LONG - far & _RING]
             if far > reach:
                 break
@@ -194,21 +197,43 @@ def _file_through(matcher: Matcher, last: int) -> None:
     links, ranks = view(matcher.links, "uint16"), view(matcher.ranks, "uint16")
     at = matcher.filed
     while at <= last and can_match(matcher, at):
-        link = _link(matcher, matcher.heads + _hash(matcher, matcher.contents + at), at)
+        head = matcher.heads + _hash(matcher, matcher.contents + at)
+        link = _link(matcher, head, at)
         links[at & _RING], ranks[at & _RING] = link, ranks[at - link & _RING] + 1
+        while link == 1 and _file_run(matcher, links, head, at, last):
+            following = lane_numbers(_RUN) + (ranks[at & _RING] + 1)
+            store(ranks, (at & _RING) + 1, convert(following, "uint16"))
+            at += _RUN
         at += 1
     matcher.filed = at
 
 
 @inline
 def _file_long(matcher: Matcher, stop: int) -> None:
-    at = matcher.long_filed
+    links, at = view(matcher.long_links, "uint16"), matcher.long_filed
     while at < min(stop, matcher.size + 1 - _LONG):
-        word = view(matcher.contents + at, "uint32")[0] << 8 | matcher.contents[at + 4]
+        word = (
+            view(matcher.contents + at, "uint32")[0] << 16
+            | view(matcher.contents + at, "uint16")[2]
+        )
         head = matcher.long_heads + shift_right(word * _LONG_MULTIPLIER, 64 - _LONG_BITS)
-        view(matcher.long_links, "uint16")[at & _RING] = _link(matcher, head, at)
+        links[at & _RING] = link = _link(matcher, head, at)
+        while link == 1 and _file_run(matcher, links, head, at, stop - 1):
+            at += _RUN
         at += 1
     matcher.long_filed = at
+
+
+@inline
+def _file_run(matcher: Matcher, links: Buffer, head: I32s, at: int, last: int) -> bool:
+    """File the places after `at` together, if they lie in a run of one byte."""
+    if at + _RUN > last or at + _RUN_BYTES > matcher.size or (at & _RING) + _RUN > _RING:
+        return False
+    if mask_bits(load(matcher.contents, at, _RUN_BYTES) != matcher.contents[at]):
+        return False
+    store(links, (at & _RING) + 1, repeat(1, load(links, 0, _RUN)))
+    head[0] += _RUN
+    return True
 
 
 @inline
