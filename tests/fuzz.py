@@ -1,4 +1,4 @@
-"""Fuzz the container's readers, every model's decoder, the transforms and the planner.
+"""Fuzz the container's readers, every model's decoder, the transforms, the planner and unpacking.
 
     python tests/fuzz.py --cases 1000000
 
@@ -16,11 +16,20 @@ import random
 import resource
 import struct
 from collections import Counter
+from unittest import mock
 
 from support.fences import Fences
 
 FENCES = Fences()  # before the models import what it replaces
 
+from support.containers import (  # noqa: E402
+    containers,
+    deflated,
+    gzip_of,
+    png_of,
+    unpacked_whatever_it_costs,
+    whimsically_deflated,
+)
 from support.plans import payload_of, random_plan, random_step  # noqa: E402
 from support.samples import BLOCK_KINDS, every_model, noise, prose  # noqa: E402
 from support.streams import BLOCK, layout, pieces, split  # noqa: E402
@@ -33,6 +42,7 @@ from kt_coder.container.recovery import recover  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
 from kt_coder.models.mix.model import Mix  # noqa: E402
 from kt_coder.planning.planner import plan_block  # noqa: E402
+from kt_coder.unpacking import layers, unpack  # noqa: E402
 
 MEMORY_CAP = 4 << 30
 BATCH, BATCH_SECONDS = 200, 120  # long enough to compile a kernel on a busy machine
@@ -92,6 +102,12 @@ class Fuzzer:
             for data in samples(24) + samples(200) + samples(1500)[3:]
         ]
         self.kinds = [kind.make(LARGE) for kind in BLOCK_KINDS.values()] + samples(LARGE)
+        self.containers = [*containers(1500).values(), png_of(9, 30, 2, 0, is_interlaced=True)]
+        for seed, data in enumerate(samples(1500)):
+            self.containers.append(gzip_of(data, whimsically_deflated(data, seed)))
+        self.unpacked = [(data, unpacked_whatever_it_costs(data)) for data in self.containers]
+        if mixers := [model for model in self.models if model.name == "unpacked"]:
+            self.codes += [(data, mixers[0].encode(data, len(data))) for data in self.containers]
         self.original = bytes(2 * BLOCK) + prose(100)
         self.streams = [
             kt_coder.compress(self.original, model=name, block_size=BLOCK, threads=1)
@@ -164,6 +180,38 @@ class Fuzzer:
         plan = plan_block(data, rng.choice([1, 5, 5, 9]))
         assert sum(segment.size for segment in plan.segments) == len(data)
 
+    def damaged_container(self, rng):
+        """Whatever is taken for a stream must be rebuilt, though the encoder would forgive that."""
+        data = rng.choice(self.containers)
+        if rng.random() < 0.3:
+            contents = self.piece(rng, rng.choice([3000, 3000, LARGE]))
+            settings = rng.randint(0, 9), rng.randint(9, 15), rng.randint(1, 9), rng.randrange(5)
+            data = gzip_of(contents, deflated(contents, *settings, rng.choice([None, 99])))
+        at = rng.randrange(len(data))
+        data = data[:at] + mutate(rng, data[at:]) + rng.choice([b"", data])
+        with mock.patch.object(unpack, "_rebuilds", must_rebuild):
+            unpacked_whatever_it_costs(data)
+
+    def forged_record(self, rng):
+        """A record, or the bytes that it rebuilds from, changed."""
+        data, found = rng.choice(self.unpacked)
+        sizes = [len(data), *(layer.size for layer in found.layers)]
+        layer, unpacked = found.layers[-1], bytes(found.data)
+        if rng.random() < 0.7:
+            at = rng.randrange(len(layer.record))
+            layer = layer._replace(record=layer.record[:at] + mutate(rng, layer.record[at:]))
+        else:
+            unpacked = mutate(rng, unpacked)[: layer.size].ljust(layer.size, b"\0")
+        assert len(layers.repack(unpacked, layer, sizes[-2], lambda: None)) == sizes[-2]
+
+
+def must_rebuild(data, unpacked, layer, pause):
+    try:
+        assert layers.repack(unpacked, layer, len(data), pause) == data
+    except kt_coder.CorruptError as error:
+        raise AssertionError(error) from error
+    return True
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -179,6 +227,7 @@ def main():
     fuzzer, outcomes = Fuzzer(options.model or every_model()), Counter()
     weights = {"damaged_stream": 10, "forged_header": 10, "forged_payload": 60}
     weights |= {"forged_plan": 10, "forged_transform": 9, "planned_block": 1}
+    weights |= {"damaged_container": 3, "forged_record": 6}
     kinds = [
         getattr(fuzzer, name) for name in options.kind or weights for _ in range(weights[name])
     ]
