@@ -26,6 +26,7 @@ type Snapshot = tuple[int, bytes, Mark]
 SLICE_SYMBOLS = 1 << 16  # a tenth of a second for the slowest model
 MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
 
+_OVERHANG = 32  # bytes of code, for a value that only starts within a slice
 _SPARE_BYTES = 512  # so that short messages and single steps seldom grow the buffer
 _LEAD, _TAIL = bytes(LEAD_BYTES), bytes(TAIL_BYTES)
 _START = bytes(RangeCoder(range=FULL_RANGE, position=LEAD_BYTES, likelihood=1.0))
@@ -65,7 +66,7 @@ class Channel:
 
     def reserve(self, size: int) -> None:
         """Make room to write `size` more bytes."""
-        missing = self.coder.position + size + 1 - self.coder.end
+        missing = self.coder.position + size + _OVERHANG - self.coder.end
         if missing > 0 and not self.decoding:
             self._buffer += bytes(missing + _SPARE_BYTES)
             self.coder.code = self._buffer

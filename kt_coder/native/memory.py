@@ -92,6 +92,13 @@ def struct_array(cls: type[Struct], count: int) -> Any:
     return (cls * count).from_buffer(zeros(count * ctypes.sizeof(cls)))
 
 
+def array_of[S: Struct](structs: list[S]) -> Any:
+    """Copies of at least one, side by side. The array keeps their buffers alive."""
+    copies = (type(structs[0]) * len(structs))(*structs)
+    vars(copies)["originals"] = structs
+    return copies
+
+
 def struct[S: Struct](cls: type[S]) -> type[S]:
     """Lay out a `Struct` from its annotations: `int`, `float`, pointers and other structs.
 

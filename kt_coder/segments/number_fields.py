@@ -5,7 +5,7 @@ from kt_coder.models.numbers.layout import DTYPES, MAX_CHANNELS, MAX_GROUPS, Eff
 from kt_coder.models.numbers.model import Numbers
 from kt_coder.segments.fields import Fields
 
-BLANK_NUMBERS = Numbers(Layout(DTYPES[0]), Effort(Method.FITTED))
+BLANK_NUMBERS = Numbers(Layout(DTYPES[0]), Effort(Method.SHAPED))
 
 
 def code_numbers(fields: Fields, given: Numbers) -> Numbers:
@@ -14,11 +14,8 @@ def code_numbers(fields: Fields, given: Numbers) -> Numbers:
     if fields.flag(old.channels > 1):
         channels = fields.within(old.channels, range(2, MAX_CHANNELS + 1), "channels")
         layout = layout._replace(channels=channels)
-    lead, row = (
-        fields.within(old.lead, range(layout.pixel_size), "the lead"),
-        fields.number(old.row),
-    )
-    layout = layout._replace(lead=lead, row=row, plane=fields.number(old.plane) if row else 0)
+    if row := fields.number(old.row):
+        layout = layout._replace(row=row, plane=fields.number(old.plane))
     return Numbers(layout, _code_effort(fields, given.effort, layout))
 
 
@@ -26,7 +23,7 @@ def _code_effort(fields: Fields, given: Effort, layout: Layout) -> Effort:
     method = Method(fields.within(given.method, range(len(Method)), "a method"))
     if method is Method.SCATTERED and not layout.is_float:
         raise CorruptError(f"values of the dtype {layout.dtype} cannot be scattered floats")
-    if method is not Method.FITTED:
+    if method is Method.SCATTERED:
         return Effort(method)
     return Effort(
         method,

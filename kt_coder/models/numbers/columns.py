@@ -1,11 +1,12 @@
 """One channel's values, as the encoder looks them over."""
 
+from array import array
 from collections import Counter
 
 from kt_coder.models.numbers.layout import Layout
 from kt_coder.models.numbers.values import Format, format_of, is_special, read_ordinal, real_of
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import Buffer, F64s, I64s, Struct, U8s, struct, zeros
+from kt_coder.native.memory import Buffer, F64s, I64s, Struct, U8s, struct
 
 SAMPLE = 256
 _MOST_PASSED = 64 * SAMPLE  # in search of them
@@ -24,9 +25,9 @@ class Column(Struct):
 def column_of(data: Buffer, layout: Layout, channel: int) -> Column:
     return Column(
         form=format_of(layout.dtype),
-        first=data[layout.lead + channel * layout.value_size :],
+        first=data[channel * layout.value_size :],
         stride=layout.pixel_size,
-        count=max(len(data) - layout.lead, 0) // layout.pixel_size,
+        count=len(data) // layout.pixel_size,
     )
 
 
@@ -65,7 +66,7 @@ def common_zero_bits(form: Format, ordinals: list[int]) -> int:
 def _sampled(
     column: Column, start: int, leap: int, skips_runs: bool
 ) -> tuple[list[int], list[float]]:
-    ordinals, reals = zeros(8 * SAMPLE).cast("q"), zeros(8 * SAMPLE).cast("d")
+    ordinals, reals = array("q", [0]) * SAMPLE, array("d", [0]) * SAMPLE
     taken = _take(column, start, leap, skips_runs, ordinals, reals)
     return ordinals[:taken].tolist(), reals[:taken].tolist()
 

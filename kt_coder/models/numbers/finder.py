@@ -19,10 +19,11 @@ from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.scalars import divide, local_copy
 
 _LEAST_RUN = 96
-_PIXELS_PER_GUESS = 2048  # on average, so that guessing takes a part of the time to code
+_PIXELS_PER_GUESS = 3072  # on average, so that guessing takes a part of the time to code
 _MISFIT, _PATIENCE = 6, 64  # a run ends once misfits outweigh fits by this much
 _WITNESSES = 40  # changes that share a factor before a lattice is taken to be too fine
 _LOOK_EVERY = 256  # for such a factor
+_LONG_LEAP = 1 << 15
 _NO_INDEX = (1 << 63) - 1
 
 
@@ -31,7 +32,7 @@ def find_lattices(column: Column, most: int) -> list[Lattice]:
     plain, start, leap, guesses = None, 0, 0, 0
     while start < column.count:
         ordinals, reals = next_values(column, start)
-        may_guess = len(found) < most - 1 and guesses < 4 + start // _PIXELS_PER_GUESS
+        may_guess = len(found) < most - 1 and guesses < 2 + start // _PIXELS_PER_GUESS
         guesses += may_guess
         if may_guess and (lattice := _first_that_lasts(column, start, ordinals, reals)):
             found.append(lattice)
@@ -41,7 +42,8 @@ def find_lattices(column: Column, most: int) -> list[Lattice]:
                 origin = ordinals[0] if ordinals else 0
                 plain = _empty(floats(0) if column.form.mantissa else integers(origin, 1, 0))
                 found.append(plain)
-            leap = max(3 * leap, SAMPLE)  # ever longer, on data that has no lattice
+            # Ever longer leaps keep the search short on data that has no lattice.
+            leap = min(max(6 * leap, SAMPLE), max(column.count // 8, _LONG_LEAP))
             _extend(column, plain, start, min(start + leap, column.count), False)
         start = found[-1].stop
     for lattice in found:

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections import Counter
-from operator import mul
 
 from kt_coder.models.numbers.columns import common_zero_bits
 from kt_coder.models.numbers.lattices import EXACT, NEAR, Lattice, floats, points
@@ -83,6 +82,6 @@ def _line_through(indexes: list[int], values: list[float]) -> tuple[float, float
     """`fsum` rounds alike everywhere, which `statistics` does not promise."""
     middle, mean = sum(indexes) / len(indexes), math.fsum(values) / len(values)
     centred = [index - middle for index in indexes]
-    moment = math.fsum(map(mul, centred, (value - mean for value in values)))
-    slope = moment / math.fsum(map(mul, centred, centred))
+    moment = math.fsum(x * (y - mean) for x, y in zip(centred, values, strict=True))
+    slope = moment / math.fsum(x * x for x in centred)
     return mean - middle * slope, slope

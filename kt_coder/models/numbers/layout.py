@@ -18,7 +18,6 @@ class Layout(NamedTuple):
     """A *pixel* has one value of each channel, whether of an image, of sound or of a table."""
 
     dtype: str
-    lead: int = 0  # bytes before the first pixel
     channels: int = 1
     row: int = 0  # in pixels; 0 if there are no rows
     plane: int = 0  # in rows; 0 if there are no planes
@@ -39,8 +38,9 @@ class Layout(NamedTuple):
 class Method(IntEnum):
     """Payloads store the numbers."""
 
-    FITTED = 0  # a regression on the neighbours predicts each value
-    SCATTERED = 1  # nothing predicts these floats but their scale
+    SHAPED = 0  # a regression predicts each value, and a learnt shape lies around that
+    COUNTED = 1  # the same regression, but its rounded errors are counted
+    SCATTERED = 2  # floats of which only the scale is predicted
 
 
 class Effort(NamedTuple):

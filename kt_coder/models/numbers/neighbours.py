@@ -14,7 +14,7 @@ _LAST_PIXEL = (0, 0, 1, 0)
 
 def distances(layout: Layout, channel: int, count: int) -> list[int]:
     """The nearest first. Where there are too few, the first fills up the list."""
-    _, _, channels, row, plane = layout
+    _, channels, row, plane = layout
     before, after = min(channel, _NEAR_CHANNELS), min(channels - 1 - channel, _NEAR_CHANNELS)
     steps = _nearest(before, after, min(row, 2 * _REACH + 1), min(plane, 2 * _REACH + 1))
     found = [((z * plane + y) * row + x) * channels + c for z, y, x, c in steps[:count]]

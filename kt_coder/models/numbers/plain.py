@@ -1,9 +1,10 @@
 """Bits that nothing predicts."""
 
 from kt_coder.coder.range_coder import RangeCoder, code_uniform
+from kt_coder.models.numbers.lattices import Lattice
 from kt_coder.models.numbers.values import Format
 from kt_coder.native.kernel import inline
-from kt_coder.native.scalars import shift_right
+from kt_coder.native.scalars import leading_zeros, shift_right
 
 
 @inline
@@ -16,6 +17,12 @@ def code_plain_bits(mode: int, coder: RangeCoder, value: int, count: int) -> int
         piece = code_uniform(mode, coder, value >> count & (1 << width) - 1, 1 << width)
         coded = coded << width | piece
     return coded
+
+
+@inline
+def code_outlier(mode: int, coder: RangeCoder, lattice: Lattice, index: int) -> int:
+    count = 64 - leading_zeros(lattice.highest - lattice.lowest)
+    return lattice.lowest + code_plain_bits(mode, coder, index - lattice.lowest, count)
 
 
 @inline

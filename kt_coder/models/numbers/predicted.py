@@ -6,7 +6,9 @@ from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder, move_window
 from kt_coder.models.kt import Counts, code_flag
 from kt_coder.models.numbers.columns import column_of, find_fill
+from kt_coder.models.numbers.errors import COUNTED_GRAINS, FIRST_ERRORS, code_error
 from kt_coder.models.numbers.finder import find_lattices
+from kt_coder.models.numbers.forecasts import Forecast, aim
 from kt_coder.models.numbers.lattices import (
     FLOATS,
     MAX_LATTICES,
@@ -19,7 +21,7 @@ from kt_coder.models.numbers.lattices import (
     ordinal_at,
     real_at,
 )
-from kt_coder.models.numbers.layout import LANES, Effort, Layout
+from kt_coder.models.numbers.layout import LANES, Effort, Layout, Method
 from kt_coder.models.numbers.plain import code_whole
 from kt_coder.models.numbers.preamble import code_lattices
 from kt_coder.models.numbers.predictor import (
@@ -36,12 +38,13 @@ from kt_coder.models.numbers.predictor import (
 )
 from kt_coder.models.numbers.shapes import (
     FIRST_SHAPE,
-    GRAINS,
     SHAPE,
-    Forecast,
-    aim,
+    SHAPED_GRAINS,
+    Cells,
     code_index,
+    lay_out,
 )
+from kt_coder.models.numbers.tallies import Tallies, new_tallies
 from kt_coder.models.numbers.values import (
     HUGE,
     TINY,
@@ -57,7 +60,7 @@ from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, F32s, Pointer, Struct, U8s, struct, struct_array
 from kt_coder.native.scalars import local_copy, write_back
 
-_SHAPED_CHANNELS = 4  # later ones share the shapes of the last of these
+_CLASSES = 5  # of distributions: one from a NEAR lattice to the value, and then by channel
 _EAGER = 1024  # pixels at the start, each of which is a lesson
 _SLACK_RATE = 2.0**-5
 _GAP_CONTEXTS = 1 << LANES - 1
@@ -82,7 +85,9 @@ class Predicted(Struct):
     all_floats: Lattice
     lattices: Lattices
     courses: Annotated[Any, Pointer(Course)]
-    shapes: F32s  # first those for the way from a NEAR lattice to the value
+    cells: Cells
+    shapes: F32s  # these two by class and grain
+    tallies: Tallies
     flags: Annotated[Any, Pointer(Counts)]  # by the gaps around; the last is for a new gap
     position: int
     end: int
@@ -110,31 +115,38 @@ def new_predicted(
         lattices += code_lattices(channel, found, form, pixels, most)
     all_floats = floats(0)
     all_floats.lowest, all_floats.highest = ~form.largest, form.largest
+    classes, is_counted = min(1 + layout.channels, _CLASSES), effort.method is Method.COUNTED
     return Predicted(
         form=form,
         predictor=new_predictor(layout, effort, pixels),
         all_floats=all_floats,
         lattices=(Lattice * len(lattices))(*lattices),
         courses=courses,
-        shapes=bytearray(FIRST_SHAPE * GRAINS * (1 + min(layout.channels, _SHAPED_CHANNELS))),
+        shapes=bytearray(FIRST_SHAPE * SHAPED_GRAINS * classes * (not is_counted)),
+        tallies=new_tallies(FIRST_ERRORS * classes) if is_counted else b"",
         flags=struct_array(Counts, _GAP_CONTEXTS + 1),
-        position=layout.lead,
-        end=layout.lead + pixels * layout.pixel_size,
+        end=pixels * layout.pixel_size,
         lesson_every=effort.lesson_every,
         refit_every=effort.lesson_every << effort.solve_bits,
     )
 
 
-@kernel_for(MODES)
+@kernel_for((mode, is_counted) for mode in MODES for is_counted in range(2))
 def code_predicted(
-    mode: int, shared: RangeCoder, given: Predicted, data: U8s, start: int, stop: int
+    mode: int,
+    is_counted: int,
+    shared: RangeCoder,
+    given: Predicted,
+    data: U8s,
+    start: int,
+    stop: int,
 ) -> None:
     """Each value that starts before `stop`."""
     coder, state = local_copy(shared), local_copy(given)
     while state.position < min(stop, state.end):
         place = data + state.position
         ordinal = 0 if mode == DECODE else read_ordinal(state.form, place)
-        ordinal = _code_value(mode, coder, state, ordinal)
+        ordinal = _code_value(mode, is_counted, coder, state, ordinal)
         if mode == DECODE:
             write_ordinal(state.form, place, ordinal)
         _step(state)
@@ -155,7 +167,9 @@ def _step(state: Predicted) -> None:
 
 
 @inline
-def _code_value(mode: int, coder: RangeCoder, state: Predicted, ordinal: int) -> int:
+def _code_value(
+    mode: int, is_counted: int, coder: RangeCoder, state: Predicted, ordinal: int
+) -> int:
     form, predictor, forecast = state.form, state.predictor, state.forecast
     course, track = state.courses[state.channel], predictor.tracks[state.channel]
     if state.pixel == state.lattices[course.lattice].stop:
@@ -171,22 +185,22 @@ def _code_value(mode: int, coder: RangeCoder, state: Predicted, ordinal: int) ->
         move_window(mode, coder)  # an index takes more of the range than a flag leaves
 
     centre, scale = centre_of(predictor, track), scale_of(predictor, track)
-    shapes = state.shapes + min(state.channel + 1, _SHAPED_CHANNELS) * GRAINS * SHAPE
-    is_lesson = state.pixel == state.next_lesson
-    aim(forecast, form, lattice, centre, scale, shapes)
-    index = code_index(mode, coder, forecast, form, lattice, index, is_lesson)
+    aim(forecast, form, lattice, centre, scale)
+    index = _code_index(
+        mode, is_counted, coder, state, lattice, min(state.channel + 1, _CLASSES - 1), index
+    )
     value = clamped(real_at(form, lattice, index), -HUGE, HUGE)
     if lattice.kind == NEAR:
         size = abs(value) + track.mean_error + TINY
-        aim(forecast, form, state.all_floats, value, course.slack * size, state.shapes)
-        ordinal = code_index(mode, coder, forecast, form, state.all_floats, ordinal, is_lesson)
+        aim(forecast, form, state.all_floats, value, course.slack * size)
+        ordinal = _code_index(mode, is_counted, coder, state, state.all_floats, 0, ordinal)
         miss = min(abs(real_of(form, ordinal) - value) / size, 1.0)
         course.slack += (miss + TINY - course.slack) * _SLACK_RATE
     elif mode == DECODE:
         ordinal = ordinal_at(form, lattice, index)
 
     error = abs(value - centre)
-    if is_lesson:
+    if state.pixel == state.next_lesson:
         learn(
             predictor, track, value, error, scale, 0.0 if lattice.kind == FLOATS else lattice.stride
         )
@@ -194,6 +208,24 @@ def _code_value(mode: int, coder: RangeCoder, state: Predicted, ordinal: int) ->
         predictor, track, value, error, 1 / (state.pixel + 1) if state.pixel < _EAGER else 0.0
     )
     return ordinal
+
+
+@inline
+def _code_index(
+    mode: int,
+    is_counted: int,
+    coder: RangeCoder,
+    state: Predicted,
+    lattice: Lattice,
+    class_: int,
+    index: int,
+) -> int:
+    if is_counted:
+        tallies = state.tallies + class_ * COUNTED_GRAINS
+        return code_error(mode, coder, state.forecast, tallies, state.form, lattice, index)
+    lay_out(state.cells, state.forecast, lattice, state.shapes + class_ * SHAPED_GRAINS * SHAPE)
+    is_lesson = state.pixel == state.next_lesson
+    return code_index(mode, coder, state.cells, state.form, lattice, index, is_lesson)
 
 
 @inline

@@ -9,7 +9,7 @@ from kt_coder.models.numbers.regression import add_lesson, solve
 from kt_coder.models.numbers.values import HUGE, TINY
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import gather, load, mask_bits, maximum, minimum, store, total
-from kt_coder.native.memory import F64s, I32s, Pointer, Struct, struct, struct_array, zeros
+from kt_coder.native.memory import F64s, I32s, Pointer, Struct, array_of, struct, zeros
 from kt_coder.native.scalars import select
 
 _MOST_SIZES = 2 * LANES
@@ -51,20 +51,19 @@ class Predictor(Struct):
 
 
 def new_predictor(layout: Layout, effort: Effort, pixels: int) -> Predictor:
-    width, tracks = LANES * effort.groups, struct_array(Track, layout.channels)
+    width, tracks = LANES * effort.groups, []
     size_count, (reach, room) = min(width, _MOST_SIZES), _window(layout, width, pixels)
-    tracks.owners = []
     for channel in range(layout.channels):
         # One that is out of reach of every value need only stay so, in 32 bits.
         back = (min(each, (1 << 31) - 1) for each in distances(layout, channel, width - 1))
-        tracks[channel] = track = Track(
+        track = Track(
             wanted=array("i", [0, *(-each for each in back)]),
             places=zeros(4 * width),
             shares=array("d", [1 / size_count] * size_count),
             weights=zeros(8 * width),
             moments=zeros(8 * width * width),
         )
-        tracks.owners.append(track)  # which keeps its tables alive
+        tracks.append(track)
     return Predictor(
         values=zeros(8 * room),
         errors=zeros(8 * room),
@@ -78,7 +77,7 @@ def new_predictor(layout: Layout, effort: Effort, pixels: int) -> Predictor:
         inputs=zeros(8 * width),
         sizes=zeros(8 * size_count),
         work=zeros(8 * width * width),
-        tracks=tracks,
+        tracks=array_of(tracks),
     )
 
 

@@ -14,10 +14,10 @@ from kt_coder.coder.range_coder import (
     count_unit,
     decoded_count,
 )
-from kt_coder.models.numbers.lattices import FLOATS, Lattice, in_strides, real_at, rounded
-from kt_coder.models.numbers.plain import code_plain_bits
+from kt_coder.models.numbers.forecasts import GRAIN_OF_ONE_STEP, Forecast
+from kt_coder.models.numbers.lattices import FLOATS, Lattice, real_at, rounded
+from kt_coder.models.numbers.plain import code_outlier, code_plain_bits
 from kt_coder.models.numbers.values import (
-    DOUBLE_MANTISSA,
     HUGE,
     Format,
     clamped,
@@ -28,8 +28,6 @@ from kt_coder.native.lanes import convert, lane_numbers, load, mask_bits, maximu
 from kt_coder.native.memory import F32s, Struct, struct
 from kt_coder.native.scalars import (
     count_ones,
-    float_bits,
-    from_float_bits,
     select,
     shift_right,
     unlikely,
@@ -37,14 +35,13 @@ from kt_coder.native.scalars import (
 
 _KNOTS = 32  # beside the last, which is always 1
 SHAPE = _KNOTS + 16  # floats: the knots, the last knot, and the count of lessons
-GRAINS = 24  # shapes, by how many indexes a scale spans
+SHAPED_GRAINS = 24  # the last also serves every finer one
 _BEND = 2.0
 _COUNTS = 1 << 40
-_USUAL_COUNTS = _COUNTS - (1 << 16)  # the rest are for an index that would have none
+_USUAL_COUNTS = _COUNTS - (1 << 24)  # the rest are for an index that would have none
 _FLOOR = 2.0**-11  # the share of each lesson that is spread over all places
 _FIRST_LESSONS, _MOST_LESSONS = 24.0, 1024.0
-_FINEST = 6  # a scale spans under 2**this cells; the bits of an index below a cell are plain
-_LEAST_SCALE = 1 / 32  # of a step
+_FINEST = 5  # a scale spans about 2**this cells at most; the rest of an index is plain bits
 
 
 def _first_shape() -> bytes:
@@ -56,104 +53,92 @@ FIRST_SHAPE = _first_shape()
 
 
 @struct
-class Forecast(Struct):
-    """A distribution over cells of 2**`shift` indexes. Only floats are not counted in steps."""
+class Cells(Struct):
+    """A distribution over cells of 2**`shift` indexes."""
 
     shape: F32s
     centre: float
     sharpness: float
     shift: int
-    first: int  # cell
+    first: int
     last: int
 
 
 @inline
-def aim(
-    forecast: Forecast, form: Format, lattice: Lattice, centre: float, scale: float, shapes: F32s
-) -> None:
-    if lattice.kind == FLOATS:
-        exponent = float_bits(max(abs(centre), scale, form.least_normal)) >> DOUBLE_MANTISSA
-        step = from_float_bits(exponent - form.mantissa + lattice.spacing << DOUBLE_MANTISSA)
-        centre += step * 0.5  # since a float's cell starts at it
-    else:
-        centre = in_strides(lattice, centre) + 0.5
-        scale, step = scale * lattice.per_stride, 1.0
-    scale = clamped(scale, step * _LEAST_SCALE, HUGE)
-    grain = max(float_bits(scale) - float_bits(step * _LEAST_SCALE) >> DOUBLE_MANTISSA - 1, 0)
-    forecast.shape = shapes + min(grain, GRAINS - 1) * SHAPE
-    forecast.centre, forecast.sharpness = centre, 1 / (scale * _BEND)
-    forecast.shift = min(max((grain >> 1) - 4 - _FINEST, 0), 60)
-    forecast.first = lattice.lowest >> forecast.shift
-    forecast.last = lattice.highest >> forecast.shift
+def lay_out(cells: Cells, forecast: Forecast, lattice: Lattice, shapes: F32s) -> None:
+    cells.shape = shapes + min(forecast.grain, SHAPED_GRAINS - 1) * SHAPE
+    cells.centre, cells.sharpness = forecast.centre, 1 / (forecast.scale * _BEND)
+    cells.shift = min(max(forecast.grain - GRAIN_OF_ONE_STEP >> 1, _FINEST) - _FINEST, 60)
+    cells.first, cells.last = lattice.lowest >> cells.shift, lattice.highest >> cells.shift
 
 
 @inline
 def code_index(
     mode: int,
     coder: RangeCoder,
-    forecast: Forecast,
+    cells: Cells,
     form: Format,
     lattice: Lattice,
     index: int,
     is_lesson: int,
 ) -> int:
-    cell, unit, count = index >> forecast.shift, count_unit(coder, _COUNTS), 0
+    cell, unit, count = index >> cells.shift, count_unit(coder, _COUNTS), 0
     if mode == DECODE:
         count = decoded_count(coder, unit, _COUNTS)
-        cell = _cell_near(forecast, form, lattice, count)
-    below = _counts_below(forecast, form, lattice, cell)
-    above = _counts_below(forecast, form, lattice, cell + 1)
+        cell = _cell_near(cells, form, lattice, count)
+    below = _counts_below(cells, form, lattice, cell)
+    above = _counts_below(cells, form, lattice, cell + 1)
     if mode == DECODE and unlikely(not below <= count < above):
-        cell = _cell_of(forecast, form, lattice, count)
-        below = _counts_below(forecast, form, lattice, cell)
-        above = _counts_below(forecast, form, lattice, cell + 1)
+        cell = _cell_of(cells, form, lattice, count)
+        below = _counts_below(cells, form, lattice, cell)
+        above = _counts_below(cells, form, lattice, cell + 1)
     if unlikely(count >= _USUAL_COUNTS or above <= below):
         code_counts(mode, coder, unit, _USUAL_COUNTS, _COUNTS - _USUAL_COUNTS, _COUNTS)
-        return code_plain_bits(mode, coder, index, 64)
+        return code_outlier(mode, coder, lattice, index)
     code_counts(mode, coder, unit, below, above - below, _COUNTS)
     if is_lesson:
-        _learn(forecast.shape, below * (1 / _USUAL_COUNTS), _USUAL_COUNTS / (above - below))
-    return cell << forecast.shift | code_plain_bits(mode, coder, index, forecast.shift)
+        _learn(cells.shape, below * (1 / _USUAL_COUNTS), _USUAL_COUNTS / (above - below))
+    return cell << cells.shift | code_plain_bits(mode, coder, index, cells.shift)
 
 
 @inline
-def _counts_below(forecast: Forecast, form: Format, lattice: Lattice, cell: int) -> int:
+def _counts_below(cells: Cells, form: Format, lattice: Lattice, cell: int) -> int:
     """Every operation is monotone, so the result is. The end cells own the tails."""
-    edge = float(cell << forecast.shift)
+    edge = float(cell << cells.shift)
     if lattice.kind == FLOATS:
-        edge = real_at(form, lattice, cell << forecast.shift)
-    error = (edge - forecast.centre) * forecast.sharpness
+        edge = real_at(form, lattice, cell << cells.shift)
+    error = (edge - cells.centre) * cells.sharpness
     tail = clamped(_KNOTS / 2 / (abs(error) + 1), 0.0, _KNOTS / 2)
     place = select(error < 0, tail, _KNOTS - tail)
     knot = min(int(place), _KNOTS - 1)
-    left, right = forecast.shape[knot], forecast.shape[knot + 1]
+    left, right = cells.shape[knot], cells.shape[knot + 1]
     counts = int(min(left + (right - left) * (place - knot), right) * _USUAL_COUNTS)
-    return select(cell <= forecast.first, 0, select(cell > forecast.last, _USUAL_COUNTS, counts))
+    return select(cell <= cells.first, 0, select(cell > cells.last, _USUAL_COUNTS, counts))
 
 
 @inline
-def _cell_near(forecast: Forecast, form: Format, lattice: Lattice, count: int) -> int:
+def _cell_near(cells: Cells, form: Format, lattice: Lattice, count: int) -> int:
     """Almost always the one that owns `count`."""
     share = count * (1 / _USUAL_COUNTS)
-    knot = max(count_ones(mask_bits(load(forecast.shape, 0, _KNOTS) <= share)) - 1, 0)
-    left, right = forecast.shape[knot], forecast.shape[knot + 1]
+    knot = max(count_ones(mask_bits(load(cells.shape, 0, _KNOTS) <= share)) - 1, 0)
+    left, right = cells.shape[knot], cells.shape[knot + 1]
     place = knot + (share - left) / (right - left)
     size = _KNOTS / 2 / min(place, _KNOTS - place) - 1
-    edge = forecast.centre + select(place < _KNOTS / 2, -size, size) / forecast.sharpness
+    edge = cells.centre + select(place < _KNOTS / 2, -size, size) / cells.sharpness
     if lattice.kind == FLOATS:
         index = nearest_ordinal(form, clamped(edge, -HUGE, HUGE)) >> lattice.spacing
         index -= real_at(form, lattice, index) > edge
     else:
         index = rounded(edge - 0.5)
-    return max(min(index >> forecast.shift, forecast.last), forecast.first)
+    return max(min(index >> cells.shift, cells.last), cells.first)
 
 
 @inline
-def _cell_of(forecast: Forecast, form: Format, lattice: Lattice, count: int) -> int:
-    low, high = forecast.first, forecast.last
+def _cell_of(cells: Cells, form: Format, lattice: Lattice, count: int) -> int:
+    low, high = cells.first, cells.last
     while low < high:
         middle = high - shift_right(high - low, 1)
-        if _counts_below(forecast, form, lattice, middle) <= count:
+        if _counts_below(cells, form, lattice, middle) <= count:
             low = middle
         else:
             high = middle - 1
