@@ -27,6 +27,7 @@ class Transform(ABC):
     growth: ClassVar[int] = 2  # its result is at most this many times as long, plus 16 bytes
     memory: ClassVar[int] = 0  # the most bytes of tables
     needs_trial: ClassVar[bool] = True  # if not, the encoder takes every suggestion
+    needs_whole: ClassVar[bool] = False  # if so, the encoder does not cut what it is meant for
 
     @staticmethod
     def suggest(finding: Finding) -> tuple[int, ...] | None:

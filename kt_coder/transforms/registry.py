@@ -17,6 +17,8 @@ TRANSFORMS = {
     "samples": (1, "kt_coder.transforms.samples", "Samples"),
     "recurring": (2, "kt_coder.transforms.recurring", "Recurring"),
     "arm64": (3, "kt_coder.transforms.arm64", "ARM64"),
+    "palette": (4, "kt_coder.transforms.palette", "Palette"),
+    "padding": (5, "kt_coder.transforms.padding", "Padding"),
 }
 
 
