@@ -4,12 +4,13 @@ from array import array
 
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.presets import Kind
-from kt_coder.planning.parts import Part, window_map
+from kt_coder.models.numbers.model import Numbers
+from kt_coder.planning.parts import Part, Span, window_map
 from kt_coder.planning.repeats import Repeat, Repeats
 from kt_coder.segments.plan import COPY, MAX_SEGMENTS, Plan, Recipe, Segment
 
 # A copy costs about 10 bytes, so it is for repeats that the match model cannot see.
-_LEAST_IN_SAMPLES = 48
+_LEAST_IN_NUMBERS = 256
 _LEAST_IN_NOISE = 1024  # where plain chunks hide the start of each
 _LEAST_TRANSFORMED = 512
 _LEAST_ACROSS = 256  # from another strand
@@ -20,14 +21,16 @@ _SHORT_ROW = 256
 def cut_segments(parts: list[Part], recipes: list[Recipe], repeats: Repeats) -> Plan:
     spans = sorted((*span, index) for index, part in enumerate(parts) for span in part.spans)
     cutter = _Cutter(recipes)
+    whole = [(start, stop) for start, stop, index in spans if _needs_whole(recipes[index])]
     copies = _copies(parts, recipes, repeats, (MAX_SEGMENTS - len(spans)) // 2)
-    copies.reverse()
-    for _, stop, index in spans:
+    copies = [copy for copy in reversed(copies) if not _cuts_into(copy, whole)]
+    for start, stop, index in spans:
+        origin = start if parts[index].is_array else 0
         while copies and copies[-1].start < stop:
             copy = copies.pop()
-            cutter.code_until(copy.start, index)
+            cutter.code_until(copy.start, index, origin)
             cutter.copy(copy)
-        cutter.code_until(stop, index)
+        cutter.code_until(stop, index, origin)
     return cutter.plan()
 
 
@@ -39,9 +42,20 @@ def _copies(parts: list[Part], recipes: list[Recipe], repeats: Repeats, most: in
     return copies
 
 
+def _needs_whole(recipe: Recipe) -> bool:
+    return any(step.transform.needs_whole for step in recipe.steps)
+
+
+def _cuts_into(copy: Repeat, spans: list[Span]) -> bool:
+    edges = copy.start, copy.start + copy.size
+    return any(start < edge < stop for start, stop in spans for edge in edges)
+
+
 def _least_worth(recipe: Recipe) -> int:
+    if isinstance(recipe.model, Numbers):
+        return _LEAST_IN_NUMBERS
     if recipe.steps:
-        return _LEAST_IN_SAMPLES if recipe.kind is Kind.SAMPLES else _LEAST_TRANSFORMED
+        return _LEAST_TRANSFORMED
     return _LEAST_IN_NOISE if recipe.kind is Kind.NOISE else _NEVER
 
 
@@ -52,21 +66,21 @@ class _Cutter:
         self._recipes = recipes
         self._segments: list[Segment] = []
         self._position = 0
-        self._ends = [0] * len(recipes)  # in the block, of each strand so far
+        self._lengths = [0] * len(recipes)  # of each strand so far
 
     def copy(self, repeat: Repeat) -> None:
         self._append(Segment(repeat.size, COPY, repeat.distance))
 
-    def code_until(self, stop: int, index: int) -> None:
+    def code_until(self, stop: int, index: int, origin: int) -> None:
+        """`origin` is a place in the block at which one of the strand's units starts."""
         if stop <= self._position:
             return
         if self._segments:
-            early = (self._position - self._ends[index]) % _unit(self._recipes[index])
+            early = (self._position - origin - self._lengths[index]) % _unit(self._recipes[index])
             last = self._segments[-1]
             if 0 < early < last.size:
-                self._segments.pop()
-                self._position -= last.size
-                self._append(last._replace(size=last.size - early))
+                self._segments[-1] = last._replace(size=last.size - early)
+                self._advance(last.recipe, -early)
         self._append(Segment(stop - self._position, index))
 
     def plan(self) -> Plan:
@@ -78,12 +92,19 @@ class _Cutter:
 
     def _append(self, segment: Segment) -> None:
         self._segments.append(segment)
-        self._position += segment.size
-        if segment.recipe != COPY:
-            self._ends[segment.recipe] = self._position
+        self._advance(segment.recipe, segment.size)
+
+    def _advance(self, index: int, size: int) -> None:
+        self._position += size
+        if index != COPY:
+            self._lengths[index] += size
 
 
 def _unit(recipe: Recipe) -> int:
+    if _needs_whole(recipe):
+        return 1
+    if isinstance(recipe.model, Numbers):
+        return recipe.model.layout.pixel_size
     assert isinstance(recipe.model, Described)  # the planner chooses no other
     element, row, _ = recipe.model.description.grid
     return row if 0 < row <= _SHORT_ROW and recipe.kind is Kind.RECORDS else element

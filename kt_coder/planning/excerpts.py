@@ -3,7 +3,7 @@
 import math
 
 from kt_coder.models.mix.described import Described
-from kt_coder.models.mix.description import Grid
+from kt_coder.models.mix.description import Description, Grid
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.parts import Part
@@ -50,7 +50,11 @@ class Excerpt:
 
     def trial_bits(self, choice: Choice) -> int:
         rewritten = self.rewritten(choice)
-        tables = choice.description.tables
-        most = (_BYTES_PER_LOOKUP * len(rewritten) * len(choice.description.contexts)).bit_length()
-        lean = self.adapted(choice).but(tables=tables._replace(counter_bits=max(most, 8)))
-        return Described(lean.description).encode(rewritten, len(rewritten)).coded_bits
+        mixer = Described(lean(self.adapted(choice).description, len(rewritten)))
+        return mixer.encode(rewritten, len(rewritten)).coded_bits
+
+
+def lean(description: Description, size: int) -> Description:
+    """With the tables that a trial of `size` bytes needs."""
+    most = (_BYTES_PER_LOOKUP * size * len(description.contexts)).bit_length()
+    return description._replace(tables=description.tables._replace(counter_bits=max(most, 8)))

@@ -20,10 +20,3 @@ def _longest_telling(part: Part) -> Span:
     """A repeat would pass for a row."""
     start, stop = part.telling().longest()
     return (start, stop) if stop - start >= _ENOUGH_FOR_ROWS else part.longest()
-
-
-def sample_origin(part: Part) -> int:
-    """1 if samples start at odd offsets in the block. Low bytes change more than high ones."""
-    excerpt, element = part.excerpt(2048, 128, 2), part.grid.element
-    changes = [here != there for here, there in zip(excerpt[element:], excerpt, strict=False)]
-    return int(sum(changes[1::2]) > sum(changes[::2]))

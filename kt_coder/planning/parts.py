@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from kt_coder.models.mix.description import Grid
 from kt_coder.models.mix.presets import Kind
 from kt_coder.native.memory import Buffer
-from kt_coder.planning.traits import ACTIVE, TRAITS, WINDOW_BITS, window_count
+from kt_coder.planning.traits import ACTIVE, TRAITS, WINDOW_BITS, count_traits, window_count
 from kt_coder.transforms.registry import Step
 
 type Span = tuple[int, int]  # start and stop
 
+_RECOUNTED = 16 << 10
 _ZEROS = re.compile(b"\0+")
 
 
@@ -28,6 +29,7 @@ class Part:
         self.member = member  # of an archive: the one in which it starts
         self.numbers: list[int] = []  # of the first parts that it has been made from
         self.is_recognised = False
+        self.is_array = False  # then each span starts with a whole pixel
         self.kind, self.grid = Kind.BINARY, Grid()
         self.keys: Step | None = None  # the transform, if it is made of keys that recur
 
@@ -69,13 +71,17 @@ class Part:
         self.tidy()
 
     def tidy(self) -> None:
-        """Put the spans in order, and join those that touch."""
-        joined: list[Span] = []
-        for start, stop in sorted(self.spans):
-            if joined and joined[-1][1] == start:
-                start = joined.pop()[0]
-            joined.append((start, stop))
-        self.spans = joined
+        self.spans = joined(self.spans)
+
+    def keep_only(self, spans: list[Span]) -> None:
+        """If that is little of it, as a header is, its traits are counted again."""
+        size, self.spans = self.size, spans
+        if 0 < 2 * self.size < size:
+            sample = self.excerpt(_RECOUNTED, 1024) or b"\0"
+            counts = count_traits(sample)
+            self.traits = [sum(counts[n::TRAITS]) * self.size // len(sample) for n in range(TRAITS)]
+            self.repeated = self.echoed = self.long_repeats = 0
+            self.is_recognised, self.grid = False, Grid()
 
     def telling(self) -> Part:
         """Without its dull windows, of padding or repeats, if there are many."""
@@ -114,6 +120,28 @@ class Part:
                     left -= stop - start
                 index += 1
         return cuts
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that touch made one."""
+    found: list[Span] = []
+    for start, stop in sorted(spans):
+        if found and found[-1][1] == start:
+            start = found.pop()[0]
+        found.append((start, stop))
+    return found
+
+
+def without(spans: list[Span], holes: list[Span]) -> list[Span]:
+    """Both are in order. An empty hole only cuts."""
+    left = []
+    for start, stop in spans:
+        index = bisect.bisect(holes, start, key=lambda hole: hole[1])
+        while index < len(holes) and holes[index][0] < stop:
+            left.append((start, holes[index][0]))
+            start, index = holes[index][1], index + 1
+        left.append((start, stop))
+    return [(start, stop) for start, stop in left if start < stop]
 
 
 def window_map(parts: list[Part]) -> bytearray:

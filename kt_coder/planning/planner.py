@@ -21,4 +21,4 @@ def plan_block(
         return plan_short_block(data, level)
     with no_fork:
         plan = plan_long_block  # its first use imports it
-    return plan(data, level, pause)
+    return plan(data, level, pause, arrays)

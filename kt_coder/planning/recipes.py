@@ -10,7 +10,7 @@ from kt_coder.planning.byte_codes import depths_for
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.excerpts import Excerpt
 from kt_coder.planning.parts import Part
-from kt_coder.planning.readings import confirmed, ranked_readings
+from kt_coder.planning.readings import best_reading
 from kt_coder.planning.refining import refined
 from kt_coder.planning.tuning import TEXTS, choice_for_keys, recalls_noise, starting_choice
 from kt_coder.segments.plan import MAX_STEPS, Recipe
@@ -20,32 +20,25 @@ _GLANCE = 4096  # bytes, from which transforms suggest themselves
 _LEAST_TO_ESTIMATE = 16 << 10
 _LEAST_FRESH_SHARE = 0.4  # below it, an excerpt lacks the matches that the whole relies on
 _LEAST_TO_FIT_BYTES = 128 << 10
-_FEW_COMMON_BYTES = Kind.PROSE, Kind.DNA, Kind.SAMPLES, Kind.WIDE_TEXT
+_FEW_COMMON_BYTES = Kind.PROSE, Kind.DNA, Kind.WIDE_TEXT
 
 
-def choose_recipes(parts: list[Part], level: int, pause: Callable[[], object]) -> list[Recipe]:
+def choose_recipes(
+    parts: list[Part], size: int, level: int, pause: Callable[[], object]
+) -> list[Recipe]:
     """`parts` come largest first."""
-    budget = Budget(level, len(parts[0].block), sum(part.work for part in parts), pause)
-    rankings, sampled = [], set()
-    for part in parts:
-        sibling = part.member, part.grid.element
-        rankings.append(_by_kind(part, budget, sibling in sampled))
-        if rankings[-1][0].kind is Kind.SAMPLES:
-            sampled.add(sibling)
-    choices = [
-        _with_transforms(confirmed(ranked, part, budget), part, budget)
-        for ranked, part in zip(rankings, parts, strict=True)
-    ]
+    budget = Budget(level, size, sum(part.work for part in parts), pause)
+    kinds = [_by_kind(part, budget) for part in parts]
+    choices = [_with_transforms(*each, budget) for each in zip(kinds, parts, strict=True)]
     return [_fitted(*each, budget).recipe() for each in zip(choices, parts, strict=True)]
 
 
-def _by_kind(part: Part, budget: Budget, has_sample_sibling: bool) -> list[Choice]:
-    """The best first."""
+def _by_kind(part: Part, budget: Budget) -> Choice:
     if part.keys:
-        return [choice_for_keys(part.keys, budget.level)]
+        return choice_for_keys(part.keys, budget.level)
     if part.grid != Grid():
-        return ranked_readings(part, budget, has_sample_sibling)
-    return [starting_choice(part, part.kind, part.grid, budget.level)]
+        return best_reading(part, budget)
+    return starting_choice(part, part.kind, part.grid, budget.level)
 
 
 def _with_transforms(choice: Choice, part: Part, budget: Budget) -> Choice:

@@ -78,11 +78,15 @@ class Repeats(NamedTuple):
         return [self.each[index] for index in query.chosen.cast("I")[:count]]
 
     def some_in(self, start: int, stop: int, count: int) -> list[Repeat]:
-        first, last = (
-            bisect.bisect(self.each, edge, hi=self.found, key=lambda repeat: repeat.start)
-            for edge in (start, stop)
-        )
+        first, last = self._before(start), self._before(stop)
         return self.each[first : last : (last - first) // count + 1]
+
+    def share_of(self, start: int, stop: int) -> float:
+        """About that of these bytes which lie in short repeats."""
+        return (self._before(stop) - self._before(start)) * _SPACING / (stop - start)
+
+    def _before(self, place: int) -> int:
+        return bisect.bisect(self.each, place, hi=self.found, key=lambda repeat: repeat.start)
 
     def _ask(self, parts: Buffer, dull: Buffer, within: Buffer, across: int) -> tuple[_Query, int]:
         query = _Query(

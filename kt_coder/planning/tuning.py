@@ -28,7 +28,7 @@ def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
         kind = Kind.SHORT_TEXT
     choice = Choice(kind, preset(kind, level)._replace(grid=grid))
     orders = choice.description.match_orders
-    if part.size < _LEAST_TO_TUNE or kind is Kind.SAMPLES:
+    if part.size < _LEAST_TO_TUNE:
         return choice
     if kind in TEXTS:
         return _tuned_for_text(choice, part) if kind is Kind.TEXT else choice

@@ -9,10 +9,12 @@ from kt_coder.models.mix.counters import counter_table_bits
 from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.mixer import weight_bytes
+from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.mix.online import OnlineMixer
 lazy from kt_coder.models.stepwise import Stepwise
 
+OTHER_TABLES = 16 << 20
 _SMALL_TABLES = 1 << 20  # an upper bound on the gate, the features and the scratch space
 
 
@@ -38,6 +40,11 @@ class Described(Model):
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         chunks = new_chunks(self.description, count)
         channel.run(code_chunks, chunks, data, count, *self.description.shape(), steps=MAX_STEPS)
+
+
+def most_table_bytes(level: int, size: int) -> int:
+    """That any strand of a block of `size` bytes may take, so this is part of the format."""
+    return hashed_bytes(preset(Kind.TEXT, level), size) + OTHER_TABLES
 
 
 def hashed_bytes(description: Description, size: int) -> int:

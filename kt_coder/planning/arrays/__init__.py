@@ -1,0 +1,1 @@
+"""Find the arrays of numbers in a block, and choose how to code each."""
