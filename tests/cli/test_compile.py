@@ -16,11 +16,12 @@ COVERS = """
 import sys, kt_coder
 from kt_coder.native import loader
 from kt_coder_cli.compile import compile
+from support.containers import containers
 from support.samples import BLOCK_KINDS, noise
 
 compile(["-m", sys.argv[1]], standalone_mode=False)
 compiled = set(loader.loaded())
-inputs = [kind.make(140_000) for kind in BLOCK_KINDS.values()]
+inputs = [kind.make(140_000) for kind in BLOCK_KINDS.values()] + [*containers(9000).values()]
 for data in [*inputs, noise(9000), bytes(9000), b"ab" * 20, b"a", b""]:
     assert kt_coder.decompress(kt_coder.compress(data, model=sys.argv[1])) == data
 assert set(loader.loaded()) == compiled, set(loader.loaded()) - compiled

@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import os
 import subprocess
 import sys
 import zlib
@@ -262,6 +263,17 @@ def test_marks_are_found_anywhere(offset):
     for kind, data in containers(400).items():
         at = min(data.find(mark) for mark in MARKS if mark in data)
         assert marks.next_mark(bytes(offset) + data) == offset + at, kind
+
+
+def test_a_generic_cpu_writes_the_same_records():
+    data = b"".join(containers(20_000).values()) + gzip_of(TEXT, deflated(TEXT, 2))
+    code = (
+        "import sys; from kt_coder.unpacking.unpack import unpack\n"
+        "print(unpack(sys.stdin.buffer.read(), 1 << 20, (), lambda: None).layers, end='')"
+    )
+    environment = os.environ | {"KT_CODER_CPU": "generic"}
+    there = subprocess.check_output([sys.executable, "-c", code], input=data, env=environment)
+    assert there.decode() == str(unpack.unpack(data, 1 << 20, (), lambda: None).layers)
 
 
 def test_a_short_block_without_deflate_imports_none_of_this():

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import ClassVar
 
-from kt_coder.coder.channel import Channel, Watcher
-from kt_coder.coder.range_coder import DIRECTIONS, ENCODE
+from kt_coder.coder.channel import Channel, Watcher, _code_uniform
+from kt_coder.coder.range_coder import DIRECTIONS, ENCODE, MEASURE
 from kt_coder.errors import CorruptError
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
@@ -52,7 +52,6 @@ class Mix(Model):
     options: ClassVar[tuple[Option, ...]] = (Option("level", range(1, 10), 5),)
     alphabet = BYTES
     is_measured_in_blocks = True
-    growth = MOST_GROWTH  # how many times its size a block may unpack to
     _arrays: Sequence[Array] = ()
     _memlimit: int | None = None
 
@@ -63,6 +62,11 @@ class Mix(Model):
     @property
     def level(self) -> int:
         return self.values[0]
+
+    @property
+    def growth(self) -> int:
+        """How many times its size a block may unpack to."""
+        return MOST_GROWTH
 
     def memory(self, size: int) -> int:
         """No plan may need more, so this is part of the format. `size` more holds a strand."""
@@ -81,8 +85,10 @@ class Mix(Model):
         simpler = [markov.code_bytes] + [tree.code_symbols] * (self.level >= TREE_LEVEL)
         loops += [loop[mode] for mode in DIRECTIONS for loop in simpler]
         loops += kernels_in("unpacking") if self.level >= UNPACKING_LEVEL else []
+        loops += [each for each in kernels_in("models.numbers") if each.constants[:1] != (MEASURE,)]
         return [
             *loops,
+            _code_uniform,
             used_bytes.code_flags,
             *kernels_in("transforms", "planning", "theory.tree_search"),
         ]
@@ -194,7 +200,11 @@ class Unpacked(Mix):
 
     def __init__(self, level: int = 5, growth: int = MOST_GROWTH) -> None:
         Model.__init__(self, level, growth)
-        self.block_size, self.growth = self._plain().block_size, self.values[1]
+        self.block_size = self._plain().block_size
+
+    @property
+    def growth(self) -> int:
+        return self.values[1]
 
     def most_unpacked(self, size: int) -> int:
         return min(self.growth * size, MOST_UNPACKED)
