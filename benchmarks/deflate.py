@@ -125,6 +125,18 @@ def containers(sources: tuple[Path, ...]) -> None:
         click.echo(f"| {path.name} | {' | '.join(cells)} |")
 
 
+@main.command()
+@click.argument("sources", nargs=-1, type=EXISTING)
+def in_vain(sources: tuple[Path, ...]) -> None:
+    """For files with nothing worth unpacking: the CPU time to compress, and to look alone."""
+    click.echo("| file | bytes | compress, ms | looking, ms |\n|---|--:|--:|--:|")
+    for path in files_in(sources):
+        data = path.read_bytes()
+        whole = call_seconds(partial(kt_coder.compress, data, threads=1))
+        look = call_seconds(lambda data=data: Mix().memory_to_unpack(data) and unpacked(data))
+        click.echo(f"| {path.name} | {len(data):,} | {1000 * whole:.1f} | {1000 * look:.2f} |")
+
+
 def summarise(name: str, files: Iterable[bytes]) -> None:
     """A file counts as rebuilt if it is when forced to be, whether or not that pays."""
     total: Counter[str] = Counter()

@@ -11,7 +11,7 @@ MARKS = ZIP, GZIP, PNG, PDF_LF, PDF_CR = b"PK\3\4", b"\x1f\x8b\x08", b"IHDR", b"
 _ZIP, _GZIP, _PNG, _PDF_LF, _PDF_CR = (int.from_bytes(mark.ljust(4, b"\0")) for mark in MARKS)
 _CR, _LF = b"\r\n"
 _DEFLATE = 8
-_GZIP_FLAGS = 0x1F
+_GZIP_FLAGS, _GZIP_EFFORTS = 0x1F, 6
 _ZLIB_KIND = 0x8F20  # the method, and the bits for too large a window and for a dictionary
 _LANES = 32
 _LEAST_AFTER = 16  # bytes from a mark's start; no stream fits in fewer
@@ -46,7 +46,7 @@ def _starts(here: U8s, mark: int) -> int:
 
 @inline
 def _is_mark(data: U8s, at: int) -> bool:
-    """It looks past the mark too, since text can hold some of them."""
+    """It looks past the mark too, since text and noise can hold some of them."""
     word = shift_right(load_big_endian(data, at), 32)
     if (word == _PDF_LF) | (word == _PDF_CR):
         at = after_pdf_mark(data, at)
@@ -54,7 +54,9 @@ def _is_mark(data: U8s, at: int) -> bool:
         return zlib_header & _ZLIB_KIND == _DEFLATE << 8 and zlib_header % 31 == 0
     if word == _ZIP:
         return data[at + 8] == _DEFLATE
-    return word & ~_GZIP_FLAGS == _GZIP or (word == _PNG and data[at + 4] == 0)
+    if word & ~_GZIP_FLAGS == _GZIP:
+        return data[at + 8] & ~_GZIP_EFFORTS == 0
+    return word == _PNG and data[at + 4] == 0
 
 
 @inline

@@ -20,7 +20,7 @@ from kt_coder.unpacking.zip_fields import member, toggle_fields
 
 _LEAST_SHARE = 1 / 512  # of a block that must be deflate, to justify more memory for all of it
 _SMALL_REST = 16 << 10
-_TRIFLE, _WELL_SHORT = 0.06, 0.85
+_TRIFLE, _WELL_SHORT = 0.06, 0.9
 
 
 class _Terms(NamedTuple):

@@ -182,7 +182,7 @@ def _search(matcher: Matcher, at: int, best: int, chain: int) -> int:
                 near = far
         if ranks[at & _RING] - ranks[at - near & _RING] & 0xFFFF > chain:
             break
-        if here[best - near] == here[best]:
+        if view(here + (best - 1 - near), "uint16")[0] == view(here + (best - 1), "uint16")[0]:
             length = shared_length(here, near, most)
             if length > best:
                 best, match, far = length, length << 16 | near, 0
