@@ -12,7 +12,8 @@ from kt_coder.planning.tuning import starting_choice
 
 _RGB = 3
 _MINOR, _MAIN = 0.15, 0.5  # shares of the block. A main part is tried even past the budget
-_ROWS_LAG = 0.04  # the share by which a short trial wrongs rows, since they are slow to learn
+# The share by which a short trial wrongs records: rows are slow to learn, and bare elements quick.
+_ROWS_LAG, _ELEMENTS_LAG = 0.04, -0.02
 
 
 def best_reading(part: Part, budget: Budget) -> Choice:
@@ -28,7 +29,7 @@ def best_reading(part: Part, budget: Budget) -> Choice:
 
     def bits_once_learnt(choice: Choice) -> float:
         bits = excerpt.trial_bits(choice)
-        lag = _ROWS_LAG if choice.kind is Kind.RECORDS and part.grid.row else 0
+        lag = (_ROWS_LAG if part.grid.row else _ELEMENTS_LAG) * (choice.kind is Kind.RECORDS)
         return bits - lag * min(bits, 8 * len(excerpt.data) - bits)
 
     return min(choices, key=bits_once_learnt)

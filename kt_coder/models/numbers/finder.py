@@ -19,7 +19,7 @@ from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.scalars import divide, local_copy
 
 _LEAST_RUN = 96
-_PIXELS_PER_GUESS = 3072  # on average, so that guessing takes a part of the time to code
+_PIXELS_PER_MISS = 3072  # on average, so that guessing takes only a part of the time to code
 _MISFIT, _PATIENCE = 6, 64  # a run ends once misfits outweigh fits by this much
 _WITNESSES = 40  # changes that share a factor before a lattice is taken to be too fine
 _LOOK_EVERY = 256  # for such a factor
@@ -29,15 +29,15 @@ _NO_INDEX = (1 << 63) - 1
 
 def find_lattices(column: Column, most: int) -> list[Lattice]:
     found: list[Lattice] = []
-    plain, start, leap, guesses = None, 0, 0, 0
+    plain, start, leap, misses = None, 0, 0, 0
     while start < column.count:
         ordinals, reals = next_values(column, start)
-        may_guess = len(found) < most - 1 and guesses < 2 + start // _PIXELS_PER_GUESS
-        guesses += may_guess
+        may_guess = len(found) < most - 1 and misses < 2 + start // _PIXELS_PER_MISS
         if may_guess and (lattice := _first_that_lasts(column, start, ordinals, reals)):
             found.append(lattice)
             plain, leap = None, 0
         else:
+            misses += may_guess
             if plain is None:
                 origin = ordinals[0] if ordinals else 0
                 plain = _empty(floats(0) if column.form.mantissa else integers(origin, 1, 0))

@@ -12,6 +12,7 @@ DTYPES = (
 MAX_CHANNELS = 256
 LANES = 8
 MAX_GROUPS = 6
+STEPS = 2  # of the coder, for each byte: no value's code has over 26 bytes, nor one byte's over 10
 
 
 class Layout(NamedTuple):
@@ -29,6 +30,10 @@ class Layout(NamedTuple):
     @property
     def pixel_size(self) -> int:
         return self.value_size * self.channels
+
+    @property
+    def row_values(self) -> int:
+        return self.channels * max(self.row, 1)
 
     @property
     def is_float(self) -> bool:

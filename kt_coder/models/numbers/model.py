@@ -3,11 +3,11 @@
 from kt_coder.coder.channel import Channel
 from kt_coder.models.base import BYTES, Model, Predictor
 from kt_coder.models.numbers.layout import Effort, Layout, Method
+from kt_coder.models.numbers.neighbours import window_for
 from kt_coder.native.forking import no_fork
 from kt_coder.native.memory import Buffer
-lazy from kt_coder.models.numbers import predicted, predictor, scattered
+lazy from kt_coder.models.numbers import predicted, scattered
 
-_STEPS = 2  # for each byte: no value's code has over 26 bytes, nor that of one byte over 10
 _SMALL_TABLES = 7 << 20  # an upper bound on the lattices, the shapes and what channels learn
 
 
@@ -26,29 +26,19 @@ class Numbers(Model):
         return f"{self.effort.method.name.lower()}:dtype={dtype}{grid}"
 
     def memory(self, size: int) -> int:
-        with no_fork:  # their first use imports them
-            if self.effort.method is not Method.SCATTERED:
-                window = predictor.window_bytes(
-                    self.layout, self.effort, size // self.layout.pixel_size
-                )
-                return window + _SMALL_TABLES
-            return 8 * scattered.factor_count(self.layout) + _SMALL_TABLES
+        layout, effort = self.layout, self.effort
+        if effort.method is Method.SCATTERED:
+            return 8 * layout.row_values + _SMALL_TABLES
+        return 16 * window_for(layout, effort, size // layout.pixel_size).room + _SMALL_TABLES
 
     def predictor(self) -> Predictor:
         raise NotImplementedError("numbers are not predicted a byte at a time")
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
-        layout, pixels = self.layout, count // self.layout.pixel_size
-        for at in range(pixels * layout.pixel_size, count):
+        for at in range(count - count % self.layout.pixel_size, count):
             byte = channel.code_uniform(data[at], BYTES)
             if channel.decoding:
                 data[at] = byte
-        with no_fork:
-            new_predicted, new_scattered = predicted.new_predicted, scattered.new_scattered
-        if self.effort.method is not Method.SCATTERED:
-            is_counted = self.effort.method is Method.COUNTED
-            state = new_predicted(channel, data, layout, self.effort, pixels)
-            channel.run(predicted.code_predicted, state, data, count, is_counted, steps=_STEPS)
-        else:
-            tallies = new_scattered(channel, data, layout, pixels)
-            channel.run(scattered.code_scattered, tallies, data, count, steps=_STEPS)
+        with no_fork:  # its first use imports it
+            loop = scattered if self.effort.method is Method.SCATTERED else predicted
+        loop.code_pixels(channel, data, count, self.layout, self.effort)

@@ -2,14 +2,21 @@
 
 import functools
 import itertools
+from typing import NamedTuple
 
-from kt_coder.models.numbers.layout import LANES, MAX_GROUPS, Layout
+from kt_coder.models.numbers.layout import LANES, MAX_GROUPS, Effort, Layout
 
 type Step = tuple[int, int, int, int]  # back in planes, rows, pixels and channels
 
 _NEAR_CHANNELS = 3
 _REACH, _PLANES = 4, 2
+_LEAST_ROOM = 4096
 _LAST_PIXEL = (0, 0, 1, 0)
+
+
+class Window(NamedTuple):
+    reach: int  # how far back any neighbour lies
+    room: int  # in values, so that it need seldom slide
 
 
 def distances(layout: Layout, channel: int, count: int) -> list[int]:
@@ -19,6 +26,14 @@ def distances(layout: Layout, channel: int, count: int) -> list[int]:
     steps = _nearest(before, after, min(row, 2 * _REACH + 1), min(plane, 2 * _REACH + 1))
     found = [((z * plane + y) * row + x) * channels + c for z, y, x, c in steps[:count]]
     return found + found[:1] * (count - len(found))
+
+
+def window_for(layout: Layout, effort: Effort, pixels: int) -> Window:
+    channels, count = layout.channels, LANES * effort.groups - 1
+    unlike = {*range(channels)[: _NEAR_CHANNELS + 1], *range(channels)[-_NEAR_CHANNELS - 1 :]}
+    furthest = max(max(distances(layout, channel, count)) for channel in unlike)
+    reach = min(furthest, max(pixels, 1) * channels)
+    return Window(reach, reach + max(reach // 4, _LEAST_ROOM))
 
 
 @functools.cache

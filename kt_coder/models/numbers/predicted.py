@@ -21,7 +21,7 @@ from kt_coder.models.numbers.lattices import (
     ordinal_at,
     real_at,
 )
-from kt_coder.models.numbers.layout import LANES, Effort, Layout, Method
+from kt_coder.models.numbers.layout import LANES, STEPS, Effort, Layout, Method
 from kt_coder.models.numbers.plain import code_whole
 from kt_coder.models.numbers.preamble import code_lattices
 from kt_coder.models.numbers.predictor import (
@@ -99,10 +99,9 @@ class Predicted(Struct):
     next_refit: int
 
 
-def new_predicted(
-    channel: Channel, data: Buffer, layout: Layout, effort: Effort, pixels: int
-) -> Predicted:
-    """This codes the lattices."""
+def code_pixels(channel: Channel, data: Buffer, count: int, layout: Layout, effort: Effort) -> None:
+    """Those that are whole in `count` bytes, after each channel's lattices."""
+    pixels = count // layout.pixel_size
     form, most = format_of(layout.dtype), MAX_LATTICES // layout.channels
     courses, lattices = struct_array(Course, layout.channels), list[Lattice]()
     for number, course in enumerate(courses):
@@ -116,7 +115,7 @@ def new_predicted(
     all_floats = floats(0)
     all_floats.lowest, all_floats.highest = ~form.largest, form.largest
     classes, is_counted = min(1 + layout.channels, _CLASSES), effort.method is Method.COUNTED
-    return Predicted(
+    state = Predicted(
         form=form,
         predictor=new_predictor(layout, effort, pixels),
         all_floats=all_floats,
@@ -129,6 +128,7 @@ def new_predicted(
         lesson_every=effort.lesson_every,
         refit_every=effort.lesson_every << effort.solve_bits,
     )
+    channel.run(code_predicted, state, data, count, is_counted, steps=STEPS)
 
 
 @kernel_for((mode, is_counted) for mode in MODES for is_counted in range(2))
@@ -186,9 +186,8 @@ def _code_value(
 
     centre, scale = centre_of(predictor, track), scale_of(predictor, track)
     aim(forecast, form, lattice, centre, scale)
-    index = _code_index(
-        mode, is_counted, coder, state, lattice, min(state.channel + 1, _CLASSES - 1), index
-    )
+    class_ = min(state.channel + 1, _CLASSES - 1)
+    index = _code_index(mode, is_counted, coder, state, lattice, class_, index)
     value = clamped(real_at(form, lattice, index), -HUGE, HUGE)
     if lattice.kind == NEAR:
         size = abs(value) + track.mean_error + TINY
@@ -201,12 +200,10 @@ def _code_value(
 
     error = abs(value - centre)
     if state.pixel == state.next_lesson:
-        learn(
-            predictor, track, value, error, scale, 0.0 if lattice.kind == FLOATS else lattice.stride
-        )
-    take_value(
-        predictor, track, value, error, 1 / (state.pixel + 1) if state.pixel < _EAGER else 0.0
-    )
+        stride = 0.0 if lattice.kind == FLOATS else lattice.stride
+        learn(predictor, track, value, error, scale, stride)
+    rate = 1 / (state.pixel + 1) if state.pixel < _EAGER else 0.0
+    take_value(predictor, track, value, error, rate)
     return ordinal
 
 

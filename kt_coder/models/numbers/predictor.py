@@ -4,7 +4,7 @@ from array import array
 from typing import Annotated, Any
 
 from kt_coder.models.numbers.layout import LANES, Effort, Layout
-from kt_coder.models.numbers.neighbours import distances
+from kt_coder.models.numbers.neighbours import distances, window_for
 from kt_coder.models.numbers.regression import add_lesson, solve
 from kt_coder.models.numbers.values import HUGE, TINY
 from kt_coder.native.kernel import inline
@@ -13,7 +13,6 @@ from kt_coder.native.memory import F64s, I32s, Pointer, Struct, array_of, struct
 from kt_coder.native.scalars import select
 
 _MOST_SIZES = 2 * LANES
-_LEAST_ROOM = 4096
 _MEAN_RATE, _MEAN_ERROR_RATE = 2.0**-10, 2.0**-7
 _SHARE_RATE, _MOST_SURPRISE = 2.0**-6, 8.0
 _LEAST_SHARE, _MOST_SHARE = 2.0**-8, 4.0
@@ -52,7 +51,7 @@ class Predictor(Struct):
 
 def new_predictor(layout: Layout, effort: Effort, pixels: int) -> Predictor:
     width, tracks = LANES * effort.groups, []
-    size_count, (reach, room) = min(width, _MOST_SIZES), _window(layout, width, pixels)
+    size_count, (reach, room) = min(width, _MOST_SIZES), window_for(layout, effort, pixels)
     for channel in range(layout.channels):
         # One that is out of reach of every value need only stay so, in 32 bits.
         back = (min(each, (1 << 31) - 1) for each in distances(layout, channel, width - 1))
@@ -79,19 +78,6 @@ def new_predictor(layout: Layout, effort: Effort, pixels: int) -> Predictor:
         work=zeros(8 * width * width),
         tracks=array_of(tracks),
     )
-
-
-def window_bytes(layout: Layout, effort: Effort, pixels: int) -> int:
-    return 16 * _window(layout, LANES * effort.groups, pixels)[1]
-
-
-def _window(layout: Layout, width: int, pixels: int) -> tuple[int, int]:
-    """How far back any neighbour lies, and the room that this takes."""
-    channels = layout.channels
-    unlike = {*range(min(channels, 4)), *range(max(channels - 4, 0), channels)}
-    furthest = max(max(distances(layout, channel, width - 1)) for channel in unlike)
-    reach = min(furthest, max(pixels, 1) * channels)
-    return reach, reach + max(reach // 4, _LEAST_ROOM)
 
 
 @inline

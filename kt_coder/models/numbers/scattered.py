@@ -7,13 +7,9 @@ first three bits, seen from that scale, are a *token* with KT counts. Its other 
 from array import array
 
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.range_coder import (
-    DECODE,
-    MODES,
-    RangeCoder,
-)
+from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder
 from kt_coder.models.numbers.columns import column_of, common_zero_bits, spread_values
-from kt_coder.models.numbers.layout import Layout
+from kt_coder.models.numbers.layout import STEPS, Effort, Layout
 from kt_coder.models.numbers.plain import code_plain_bits, code_whole
 from kt_coder.models.numbers.tallies import TOKENS, Tallies, bell, code_token, new_tallies
 from kt_coder.models.numbers.values import (
@@ -29,13 +25,7 @@ from kt_coder.models.numbers.values import (
     write_ordinal,
 )
 from kt_coder.native.kernel import inline, kernel_for
-from kt_coder.native.memory import (
-    Buffer,
-    F64s,
-    Struct,
-    U8s,
-    struct,
-)
+from kt_coder.native.memory import Buffer, F64s, Struct, U8s, struct
 from kt_coder.native.scalars import float_bits, local_copy, select, unlikely, write_back
 
 _KEPT_BITS = 3
@@ -71,28 +61,24 @@ class Scattered(Struct):
     end: int
 
 
-def new_scattered(channel: Channel, data: Buffer, layout: Layout, pixels: int) -> Scattered:
-    """This codes how many bits at the end of the floats are zeros."""
+def code_pixels(channel: Channel, data: Buffer, count: int, layout: Layout, _: Effort) -> None:
+    """Those that are whole in `count` bytes, after how many bits at the end of each are zeros."""
     form, zero_bits = format_of(layout.dtype), 0
     most = form.mantissa - _KEPT_BITS
     if not channel.decoding:
-        ordinals, _ = spread_values(column_of(data, layout._replace(channels=1), 0))
+        ordinals = spread_values(column_of(data, layout._replace(channels=1), 0))[0]
         zero_bits = min(common_zero_bits(form, ordinals), most)
-    columns = factor_count(layout)
-    return Scattered(
+    state = Scattered(
         form=form,
         zero_bits=channel.code_uniform(zero_bits, most + 1),
         tallies=new_tallies(_FIRST_COUNTS),
-        factors=array("d", [1.0]) * columns,
-        columns=columns,
+        factors=array("d", [1.0]) * layout.row_values,
+        columns=layout.row_values,
         level=_FIRST_LEVEL,
         scale=_FIRST_LEVEL,
-        end=pixels * layout.pixel_size,
+        end=count - count % layout.pixel_size,
     )
-
-
-def factor_count(layout: Layout) -> int:
-    return layout.channels * max(layout.row, 1)
+    channel.run(code_scattered, state, data, count, steps=STEPS)
 
 
 @kernel_for(MODES)
@@ -104,9 +90,8 @@ def code_scattered(
     form = state.form
     while state.position < min(stop, state.end):
         place = data + state.position
-        ordinal = _code_float(
-            mode, coder, state, 0 if mode == DECODE else read_ordinal(form, place)
-        )
+        ordinal = 0 if mode == DECODE else read_ordinal(form, place)
+        ordinal = _code_float(mode, coder, state, ordinal)
         if mode == DECODE:
             write_ordinal(form, place, ordinal)
         state.position += form.size

@@ -1,6 +1,5 @@
 """Choose how to code an array: as numbers, by a palette, or not as an array at all."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,27 +7,25 @@ from kt_coder.models.base import Model
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.description import MAX_ELEMENT, MIN_ROW_ELEMENTS, Description, Grid
 from kt_coder.models.mix.presets import Kind, preset
-from kt_coder.models.numbers.columns import SAMPLE, column_of, find_fill, next_values, spread_values
-from kt_coder.models.numbers.guesses import float_lattices
 from kt_coder.models.numbers.layout import Effort, Layout, Method
 from kt_coder.models.numbers.model import Numbers
 from kt_coder.native.memory import Buffer
-from kt_coder.planning.arrays.efforts import EFFORTS, FEW_CHANNELS, numbers_for
+from kt_coder.planning.arrays.efforts import EFFORTS, numbers_for
+from kt_coder.planning.arrays.floats import are_loose_decimals, are_scattered, seldom_recur
 from kt_coder.planning.excerpts import lean
 from kt_coder.segments.plan import Recipe
 from kt_coder.transforms.palette import COUNT_BYTES, rank_size
 from kt_coder.transforms.registry import Step
 
 _LEAST_TRIAL, _MOST_TRIAL = 6 << 10, 256 << 10
-_LEAST_TILE, _MOST_TILES = 512, 16  # pixels, and tiles
+_LEAST_TILE, _MOST_TILES = 256, 16  # pixels, and tiles
 _TILE_WIDTH, _TILE_HEIGHT = 256, 8  # pixels at most, and rows at least
 _LONGEST_ROW = (1 << 16) - 1  # of the mixer, in bytes
-_MOST_ECHO = 0.25
+_LEAST_PIXELS = 96
+_RGB = 3
+_LITTLE_ECHO, _MOST_ECHO = 0.1, 0.25
+_BENEFIT_OF_DOUBT = 0.15
 _PALETTE_BITS = 5  # for each byte of its table
-# By a float's size: the share of a sample that is distinct if values seldom recur; and the mean
-# difference of neighbours over their mean size, which is 1.41 for strangers, if they are scattered.
-_DISTINCT = {2: 0.8, 4: 0.96, 8: 0.96}
-_SCATTERED = {2: 1.15, 4: 0.9, 8: 0.9}
 
 
 class Reading(NamedTuple):
@@ -45,47 +42,30 @@ def recipe_for(
 
     `echo` is the share of them in repeats, which the mixer will find and a trial mostly misses.
     """
-    is_fine = layout.is_float and _seldom_recur(data, layout)
-    model = numbers_for(layout, len(data), level, is_fine)
-    if is_fine and _are_scattered(data, layout):
+    is_fine = layout.is_float and seldom_recur(data, layout)
+    if is_fine and are_scattered(data, layout):
         row = layout.row if layout.row * layout.pixel_size < _LONGEST_ROW else 0
         model = Numbers(layout._replace(row=row, plane=0), Effort(Method.SCATTERED))
-    numbers, is_scattered = Recipe(None, (), model), model.effort.method is Method.SCATTERED
-    palettes = [] if is_scattered else list(_palettes(data, layout, level))
-    # The mixer gains only on values that recur, or that are not what they were taken for.
-    if is_fine and not palettes and (is_hinted or layout.channels > FEW_CHANNELS):
-        return numbers
-    wanted = 0 if is_fine and not palettes else len(data) // EFFORTS[level].trial_ratio
-    pixels = len(data) // layout.pixel_size
-    tried = max(min(max(wanted, _LEAST_TRIAL), _MOST_TRIAL) // layout.pixel_size, _LEAST_TILE)
-
-    def bits(reading: Reading) -> float:
-        share = 1 if reading.recipe is numbers or layout.is_float else 1 - min(echo, _MOST_ECHO)
-        return share * _trial_bits(reading, pixels, tried, level)
-
-    readings = Reading(None, data, layout), Reading(numbers, data, layout), *palettes
-    return min(readings, key=bits).recipe
-
-
-def _seldom_recur(data: Buffer, layout: Layout) -> bool:
-    find_fill(column := column_of(data, layout, layout.channels - 1))
-    ordinals, _ = spread_values(column)
-    is_telling = 4 * len(ordinals) > SAMPLE
-    return is_telling and len(set(ordinals)) > _DISTINCT[layout.value_size] * len(ordinals)
-
-
-def _are_scattered(data: Buffer, layout: Layout) -> bool:
-    find_fill(column := column_of(data, layout._replace(channels=1), 0))
-    ordinals, reals = next_values(column, column.count // 2)
-    if layout.channels > FEW_CHANNELS or column.fill or 2 * len(reals) < SAMPLE:
-        return False
-    least = _SCATTERED[layout.value_size] * math.fsum(map(abs, reals)) / len(reals)
-    for lag in {1, layout.channels}:
-        gaps = [abs(here - there) for here, there in zip(reals, reals[lag:], strict=False)]
-        if math.fsum(gaps) <= least * len(gaps):
-            return False
-    is_short = layout.value_size == 2  # too much so for a lattice to save anything
-    return is_short or all(each.spacing for each in float_lattices(column.form, ordinals, reals))
+        palettes = []
+    else:
+        model = numbers_for(layout, len(data), level, is_fine)
+        palettes = list(_palettes(data, layout, level))
+    numbers, wanted = Recipe(None, (), model), len(data) // EFFORTS[level].trial_ratio
+    unseen = 0 if layout.is_float or is_hinted else min(echo, _MOST_ECHO)
+    if is_fine and not palettes and are_loose_decimals(data, layout):
+        return None
+    if is_fine and not palettes and echo < _LITTLE_ECHO:
+        if is_hinted:
+            return numbers
+        # The mixer can win only if these are not such floats at all, which a glance will show.
+        layout, wanted, unseen = layout._replace(row=0, plane=0), 0, -_BENEFIT_OF_DOUBT
+    readings = [Reading(None, data, layout), Reading(numbers, data, layout), *palettes]
+    if not is_hinted and layout.pixel_size == 1 and layout.row and layout.row % _RGB == 0:
+        colours = layout._replace(channels=_RGB, row=layout.row // _RGB)  # dull ones look alike
+        model = numbers_for(colours, len(data), level, is_fine)
+        readings.append(Reading(Recipe(None, (), model), data, colours))
+    size = max(min(wanted, _MOST_TRIAL), _LEAST_TRIAL, _LEAST_PIXELS * layout.pixel_size)
+    return min(readings, key=lambda each: _trial_bits(each, size / len(data), level, unseen)).recipe
 
 
 def _palettes(data: Buffer, layout: Layout, level: int) -> Iterator[Reading]:
@@ -97,7 +77,8 @@ def _palettes(data: Buffer, layout: Layout, level: int) -> Iterator[Reading]:
         if found := int.from_bytes(rewritten[:COUNT_BYTES]):
             ranks = layout._replace(dtype=">u2" if rank_size(found) == 2 else "|u1")
             recipe = Recipe(Kind.RECORDS, (step,), Described(_mixer(ranks, level)))
-            yield Reading(recipe, rewritten[COUNT_BYTES:], ranks, found * size * _PALETTE_BITS)
+            end = COUNT_BYTES + len(data) // size * ranks.value_size
+            yield Reading(recipe, rewritten[COUNT_BYTES:end], ranks, found * size * _PALETTE_BITS)
 
 
 def _mixer(layout: Layout, level: int) -> Description:
@@ -109,15 +90,16 @@ def _mixer(layout: Layout, level: int) -> Description:
     return preset(Kind.RECORDS, level)._replace(grid=Grid(element, row))
 
 
-def _trial_bits(reading: Reading, pixels: int, tried: int, level: int) -> float:
-    """For all `pixels`, from about `tried` of them."""
+def _trial_bits(reading: Reading, tried: float, level: int, unseen: float) -> float:
+    """For the whole, from the share `tried` of it. The mixer is let off the share `unseen`."""
     recipe, data, layout, fixed_bits = reading
-    excerpt, tiles = _tiles(data, layout, pixels, tried)
+    pixels = len(data) // layout.pixel_size
+    excerpt, tiles = _tiles(data, layout, pixels, int(tried * pixels))
     model: Model = Described(lean(_mixer(tiles, level), len(excerpt)))
     if recipe and isinstance(recipe.model, Numbers):
-        model = Numbers(tiles, recipe.model.effort)
-    bits = model.encode(excerpt, len(excerpt)).coded_bits
-    return fixed_bits + bits * pixels * layout.pixel_size / max(len(excerpt), 1)
+        model, unseen = Numbers(tiles, recipe.model.effort), 0
+    bits = model.encode(excerpt, len(excerpt)).coded_bits * (1 - unseen)
+    return fixed_bits + bits * len(data) / max(len(excerpt), 1)
 
 
 def _tiles(data: Buffer, layout: Layout, pixels: int, tried: int) -> tuple[bytes, Layout]:

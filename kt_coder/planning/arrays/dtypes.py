@@ -15,9 +15,9 @@ _WINDOW, _FIRST_WINDOW = 1536, 768  # bytes
 _FEW_VALUES = 96
 _LENGTHS = 65
 _NARROW = 4  # channels; each count up to here is tried
-_FAR = 397  # pixels, at which neighbours are strangers
+_FAR = 149, 263, 397  # pixels; not all of these can be near a whole number of rows
 _LEAST_GAIN = 0.7  # bits a value, over strangers
-_LEAST_GAIN_OF_RECORDS = 1.5  # with less, their length is a row's
+_LEAST_GAIN_OF_RECORDS, _LEAST_GAIN_OF_INTEGERS = 1.5, 5  # with less, their length is a row's
 _SMALL_INTEGERS = 4.5  # bits a byte
 _PLAUSIBLE = 2.0**-90, 2.0**50  # sizes of floats
 _WIDE_MAGNITUDES = 700  # between the quartiles: float16 has more ordinals to an octave
@@ -64,10 +64,11 @@ def are_numbers(glance: Buffer, guessed: Guess) -> bool:
     """Whether it is worth a trial. Any bytes have a likeliest reading."""
     bits, lead, layout = guessed
     glance = glance[lead:]
-    if layout.is_float or (layout.value_size >= 4 and bits < _SMALL_INTEGERS):
+    if layout.is_float or (layout.value_size > 1 and bits < _SMALL_INTEGERS):
         return True
-    far = min(_FAR, len(glance) // 2 // layout.pixel_size) * layout.channels
-    return _bits(glance, layout, layout.channels) + _LEAST_GAIN < _bits(glance, layout, far)
+    lags = (min(far, len(glance) // 3 // layout.pixel_size) * layout.channels for far in _FAR)
+    strangers = max(_bits(glance, layout, lag) for lag in lags)
+    return _bits(glance, layout, layout.channels) + _LEAST_GAIN < strangers
 
 
 def with_channels(glance: Buffer, layout: Layout) -> Layout:
@@ -77,14 +78,14 @@ def with_channels(glance: Buffer, layout: Layout) -> Layout:
     wide = _bits_by_lag(glance, layout, lengths, _FEW_VALUES * layout.value_size)
     nearly_best = min(wide) + _LEAST_GAIN_OF_RECORDS  # the best may span several records
     record = next(each for each, bits in zip(lengths, wide, strict=True) if bits < nearly_best)
-    is_wide = are_records(glance, layout, record)
+    is_wide = layout.value_size >= 4 and are_records(glance, layout, record)
     return layout._replace(channels=record if is_wide else 1 + narrow.index(min(narrow)))
 
 
 def are_records(glance: Buffer, layout: Layout, length: int) -> bool:
     """Whether rows of this length have unlike columns, which are then best taken as channels."""
-    along = _bits(glance, layout, 1, _NARROW)
-    return _bits(glance, layout, length) + _LEAST_GAIN_OF_RECORDS < along
+    gain = _bits(glance, layout, 1, _NARROW) - _bits(glance, layout, length)
+    return gain > (_LEAST_GAIN_OF_RECORDS if layout.is_float else _LEAST_GAIN_OF_INTEGERS)
 
 
 def _with_kind(glance: Buffer, layout: Layout) -> Layout:
@@ -93,8 +94,9 @@ def _with_kind(glance: Buffer, layout: Layout) -> Layout:
 
     if layout.value_size in (4, 8) and _is_plausible(glance, of("f")):
         return of("f")
-    bits, integers = min((_bits(glance, of(kind), 1), of(kind)) for kind in "iu")
-    if layout.value_size != 2 or _bits(glance, of("g"), 1) > bits - 0.5:
+    kinds = "ui" if layout.value_size == 1 else "iu"  # the likelier first
+    integers = min(map(of, kinds), key=lambda each: _bits(glance, each, 1))
+    if layout.value_size != 2 or _bits(glance, of("g"), 1) > _bits(glance, integers, 1) - 0.5:
         return integers
     ordinals, _ = next_values(column_of(glance, of("g"), 0), 0)
     sizes = sorted(max(each, ~each) for each in ordinals) or [0]
@@ -131,13 +133,13 @@ def _measure(shared: Column, first: int, stop: int, most: int, bits: F64s, count
 @inline
 def _difference_bits(column: Column, lag: int, count: int, counts: I64s) -> float:
     """Under a code that states where each one's bits start and stop, and then those between."""
-    plain, spare = 0, 64 - 8 * column.form.size
+    plain = 0
     for index in range(count):
         value, earlier = ordinal_in(column, index + lag), ordinal_in(column, index)
         if column.form.mantissa and (value ^ earlier) < 0:
             earlier = ~earlier
             plain += 1  # about the price of stating signs
-        change = abs(value - earlier << spare >> spare)
+        change = abs(value - earlier)
         length, zeros_at_end = 64 - leading_zeros(change), trailing_zeros(change)
         counts[length] += 1
         counts[_LENGTHS + zeros_at_end] += change != 0

@@ -25,7 +25,7 @@ EFFORTS = {
     9: Efforts(64 << 10, 8, (6, 1, 4, 6)),
 }
 FEW_CHANNELS = 9  # more are the fields of records
-_LAST_TO_COUNT = 5  # level
+_LAST_TO_COUNT, _LEAST_WITH_TIME = 5, 4  # levels
 
 
 def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers:
@@ -35,7 +35,9 @@ def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers
     """
     is_counted = is_fine and (level <= _LAST_TO_COUNT or layout.channels > FEW_CHANNELS)
     method = Method.COUNTED if is_counted else Method.SHAPED
-    effort, room = Effort(method, *EFFORTS[level].regression), most_table_bytes(level, size)
+    has_time = not is_fine and layout.value_size > 1  # beside the mixer, which takes it by the byte
+    regression = EFFORTS[max(level, _LEAST_WITH_TIME) if has_time else level].regression
+    effort, room = Effort(method, *regression), most_table_bytes(level, size)
     simpler = layout, layout._replace(plane=0), layout._replace(row=0, plane=0)
     models = (Numbers(each, effort) for each in simpler)
     return next(model for model in models if model.memory(model.max_size) <= room)

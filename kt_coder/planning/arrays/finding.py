@@ -26,7 +26,8 @@ from kt_coder.transforms.padding import ROWS
 _LEAST_HINTED, _LEAST_UNHINTED = 2 << 10, 24 << 10
 _MOST_PLAIN_CHANNELS = 8
 _MOST_PROBES = 24
-_CLEAR_CHANGE = 0.25  # in bits a byte
+_FRESH_PER_ECHOED = 100
+_CLEAR_CHANGE, _SURELY_RIGHT = 0.25, 3.5  # in bits a byte
 _PRECISION = 2 << 10  # of an edge between two layouts
 _IN_STEP = 24  # a multiple of every value's size, by which probes lie apart so that leads compare
 
@@ -80,27 +81,34 @@ def _layout_for(data: Buffer, layout: Layout, shape: tuple[int, ...]) -> tuple[L
 
 def guessed(block: Buffer, parts: list[Part], taken: list[Found], spacing: int) -> Iterator[Found]:
     """From probes that lie about `spacing` bytes apart."""
-    likely = (part for part in parts if part.kind is Kind.BINARY or part.grid != Grid())
+    is_short = len(block) < 2 * _LEAST_UNHINTED  # then a guess takes as long as coding it
+    least = _LEAST_HINTED if is_short else _LEAST_UNHINTED
+    likely = (part for part in parts if part.grid != Grid() or (_is_fresh(part) and not is_short))
     spans = joined(span for part in likely for span in part.spans)
     edges = sorted({edge for member in hints.members(block, _LEAST_UNHINTED) for edge in member})
     spans = without(without(spans, [each[:2] for each in taken]), [(at, at) for at in edges])
     for start, stop in spans:
-        if stop - start >= _LEAST_UNHINTED:
+        if stop - start >= least:
             for first, last, (_, lead, layout) in _guesses_in(block, (start, stop), spacing):
                 last -= (last - first - lead) % layout.pixel_size
                 yield Found(first + lead, last, with_rows(block[first + lead : last], layout))
 
 
+def _is_fresh(part: Part) -> bool:
+    """Programs and databases have many more repeats than numbers whose grid went unnoticed."""
+    return part.kind is Kind.BINARY and _FRESH_PER_ECHOED * part.echoed < part.fresh
+
+
 def _guesses_in(block: Buffer, span: Span, spacing: int) -> Iterator[tuple[int, int, Guess]]:
     """A guess holds until another is clearly better, and is questioned only if its bits change."""
     (start, stop), count = span, min((span[1] - span[0]) // spacing + 1, _MOST_PROBES)
-    leap = (stop - start - GLANCE) // (2 * count) // _IN_STEP * _IN_STEP
+    leap = max((stop - start - GLANCE) // (2 * count) // _IN_STEP, 1) * _IN_STEP
     held: Guess | None = None
     is_numeric = False
     for place in range(start + leap, start + 2 * count * leap, 2 * leap):
         glance = _glance(block, place, stop)
         here = held and held.again(glance)
-        if held and here and is_numeric and abs(here.bits - held.bits) < _CLEAR_CHANGE:
+        if held and here and is_numeric and _is_as_good(here.bits, held.bits):
             continue
         rival = guess(glance)
         if here and rival.bits > here.bits - _CLEAR_CHANGE:
@@ -119,6 +127,10 @@ def _guesses_in(block: Buffer, span: Span, spacing: int) -> Iterator[tuple[int, 
         held = rival
     if held and is_numeric:
         yield start, stop, held
+
+
+def _is_as_good(bits: float, before: float) -> bool:
+    return bits < _SURELY_RIGHT or abs(bits - before) < _CLEAR_CHANGE
 
 
 def _edge(block: Buffer, between: Span, first: Guess, second: Guess) -> int:

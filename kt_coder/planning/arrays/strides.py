@@ -4,7 +4,7 @@ Two values are as unlike as their difference has bits. That grows with their dis
 at each stride. A few windows show where a dip may be, and then the whole array must bear it out.
 """
 
-from kt_coder.models.numbers.columns import Column, column_of, ordinal_in
+from kt_coder.models.numbers.columns import Column, column_of, find_fill, is_fill, ordinal_in
 from kt_coder.models.numbers.layout import Layout
 from kt_coder.models.numbers.values import DOUBLE_MANTISSA
 from kt_coder.native.kernel import inline, kernel
@@ -20,12 +20,13 @@ _LEAST_DIP, _LEAST_CONFIRMED = 0.4, 0.3  # in bits
 _DEEP = 0.7  # of the deepest dip
 _FRACTION_BITS = 16
 _WINDOWS, _COLUMNS = 3, 16
+_NEAR, _TOLERANCE = 16, 0.5  # a lag, and bits
 _NEARBY = 5  # lags on each side of a dip, among which the stride may be
 
 
 def with_rows(data: Buffer, layout: Layout) -> Layout:
     """And with planes."""
-    column = column_of(data, layout, layout.channels // 2)
+    find_fill(column := column_of(data, layout, layout.channels // 2))
     if not (row := _stride(column, [column] * _WINDOWS, 1, column.count // _LEAST_ROWS)):
         return layout
     row = _stride(column, [column] * _WINDOWS, 1, row // 3, row) or row  # it may be a plane
@@ -47,8 +48,10 @@ def _stride(
         return 0
     stride = min(lags, key=lambda lag: _unlikeness(whole, lag * unit, unit))
     others = (max(stride * eighths // 8, 1) for eighths in (5, 7))
-    usual = min(_unlikeness(whole, lag * unit, 0) for lag in others)
-    return stride if _unlikeness(whole, stride * unit, 0) < usual - _LEAST_CONFIRMED else 0
+    usual = min(_unlikeness(whole, lag * unit, 0) for lag in others) - _LEAST_CONFIRMED
+    if unit == 1:  # a mere season is less alike than near neighbours, whose place it would take
+        usual = min(usual, _unlikeness(whole, _NEAR, 0) + _TOLERANCE)
+    return stride if _unlikeness(whole, stride * unit, 0) < usual else 0
 
 
 def _likely_stride(columns: list[Column], longest: int) -> int:
@@ -67,16 +70,18 @@ def _likely_stride(columns: list[Column], longest: int) -> int:
 @kernel
 def _unlikeness(shared: Column, lag: int, step: int) -> float:
     """In bits, all over the column. With a `step`, that of the slopes counts too: it is sharper."""
-    column, bits = local_copy(shared), 0
+    column, bits, count = local_copy(shared), 0, 0
     room = column.count - lag - step
     for witness in range(_WITNESSES if room > 0 else 0):
         at = (witness * 40503 & 0xFFFF) * room >> 16  # by the golden ratio, to miss any period
-        gap = ordinal_in(column, at + lag) - ordinal_in(column, at)
-        bits += 64 - leading_zeros(abs(gap))
+        here, there = ordinal_in(column, at), ordinal_in(column, at + lag)
+        if is_fill(column, here) or is_fill(column, there):
+            continue
+        bits, count = bits + 64 - leading_zeros(abs(there - here)), count + 1
         if step:
-            gap -= ordinal_in(column, at + lag + step) - ordinal_in(column, at + step)
-            bits += 64 - leading_zeros(abs(gap))
-    return bits / _WITNESSES if room > 0 else 128.0
+            further = ordinal_in(column, at + lag + step) - ordinal_in(column, at + step)
+            bits += 64 - leading_zeros(abs(there - here - further))
+    return bits / count if count else 128.0
 
 
 @kernel
