@@ -17,7 +17,8 @@ type Span = tuple[int, int]
 
 _SHORTEST = 24  # bytes of a stream that can repay its record
 _SHORTEST_CUT = 1024  # of one that does not end as it should, which noise can pass for
-_BOMB_RATIO, _BOMB_SIZE = 256, 4 << 20  # a stream that passes both is a bomb
+# Streams may grow past this ratio by only so many bytes between them. The rest are bombs.
+_BOMB_RATIO, _BOMB_ALLOWANCE = 256, 8 << 20
 _BYTES_FOR_A_TRY = 128
 
 _ZIP_HEADER = struct.Struct("<26xHH")  # the sizes of name and extra field
@@ -59,6 +60,7 @@ class Finder:
     def __init__(self, data: Buffer, room: int, inflater: Inflater, pause: Pause) -> None:
         self._data, self._inflater, self._pause = data, inflater, pause
         self._room = zeros(room)
+        self._allowance = _BOMB_ALLOWANCE
         self._wasted = 0  # bytes inflated or gathered in vain
 
     def streams(self, spans: Iterable[Span]) -> Iterator[Stream]:
@@ -89,17 +91,19 @@ class Finder:
             return None
 
     def _stream(self, data: Buffer, start: int, wrapper: Wrapper) -> Stream | None:
-        size, is_whole = 0, False
+        size, excess, is_whole = 0, 0, False
         for piece in self._inflater.pieces(data[start:], self._room):
             size, is_whole = piece.stop, bool(piece.closes and piece.is_final)
             self._pause()
-            if size > max(_BOMB_SIZE, _BOMB_RATIO * self._inflater.bits_read // 8):
+            excess = max(size - _BOMB_RATIO * self._inflater.bits_read // 8, 0)
+            if excess > self._allowance:
                 self._wasted += size
                 return None
         stop = start + -(-self._inflater.bits_read // 8)
         if not size or stop - start < (_SHORTEST if is_whole else _SHORTEST_CUT):
             self._wasted += size
             return None
+        self._allowance -= excess
         bits, contents = data[start:stop], self._room[:size]
         check = trailer(wrapper, contents)
         if data[stop : stop + len(check)] != check:

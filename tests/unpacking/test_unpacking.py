@@ -182,6 +182,11 @@ def test_a_bomb_is_given_up_early(monkeypatch):
     assert 0 < sum(inflated) < 20 << 20
 
 
+def test_many_small_bombs_count_as_one():
+    found = unpacked_whatever_it_costs(noise(300_000) + gzip.compress(bytes(3 << 20)) * 12)
+    assert 0 < found.layers[0].streams < 5
+
+
 def test_what_is_written_under_a_limit_is_read_under_it():
     data, size = gzip.compress(table(100_000) * 40), 1 << 20
     limit = memory_to_write(Mix(), size)
