@@ -4,7 +4,9 @@ import random
 import re
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from support.numbers import KINDS, random_numbers, stored_as
 from support.pages import ROOT, RangeReader
 from support.plans import format_1_payload, payload_of, random_plan, recipe, whole
 from support.samples import BLOCK_KINDS, noise, prose, table
@@ -15,11 +17,17 @@ from kt_coder.models.mix.description import Grid, Plain
 from kt_coder.models.mix.gate import new_gate
 from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.models.numbers.layout import Effort, Layout, Method
+from kt_coder.models.numbers.model import Numbers
+from kt_coder.models.stored import Stored
 from kt_coder.planning.byte_codes import fitted_depths
 from kt_coder.planning.planner import plan_block
+from kt_coder.segments.fields import FieldWriter
+from kt_coder.segments.number_fields import code_numbers
+from kt_coder.segments.plan import Recipe
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 
-PAGES = "mixer", "presets", "transforms", "segments"
+PAGES = "mixer", "presets", "transforms", "numbers", "segments"
 
 
 @pytest.fixture
@@ -68,6 +76,40 @@ def test_recurring_items(page):
     data = b"abc" + b"".join(keys + random.Random(0).choices(keys, k=300)) + b"de"
     plan = whole(data, recipe(Kind.NOISE, Step("recurring", (9, 3)), level=1))
     assert page.read_mix(payload_of(data, plan, 1), 1, len(data)) == data
+
+
+@pytest.mark.parametrize("method", Method, ids=lambda method: method.name)
+@pytest.mark.parametrize("name", KINDS)
+def test_numbers_of_every_kind(page, name, method):
+    rng = random.Random(name)
+    dtype = rng.choice(["<f4", ">f4", "<f8"]) if name not in ("multiples", "fine") else "<i8"
+    if method is Method.SCATTERED:
+        dtype = rng.choice(["<g2", ">f2", "<f4", "<f8"])
+    data = stored_as(dtype, KINDS[name](1300, np.random.default_rng(0))) + b"x"
+    model = Numbers(Layout(dtype, row=rng.choice([0, 30])), Effort(method, 2, 3, 3, 2))
+    coded = model.encode(data, len(data)).payload
+    fields = FieldWriter()
+    code_numbers(fields, model)
+    assert page.read_numbers(page.read_layout(page.Head(fields.finish())), coded, len(data)) == data
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_numbers_in_any_layout(page, seed):
+    model = random_numbers(random.Random(seed))
+    data = stored_as(model.layout.dtype, KINDS["filled"](900, np.random.default_rng(seed)))
+    plan = whole(data, Recipe(None, (), model))
+    assert page.read_mix(payload_of(data, plan), 5, len(data)) == data
+
+
+@pytest.mark.parametrize("values", [(0, 0), (0, 1), (1, 0), (1, 1)])
+@pytest.mark.parametrize("distinct", [20, 290])
+def test_a_palette(page, values, distinct):
+    numbers = np.random.default_rng(0).integers(-distinct // 2, distinct // 2, 2400) << 23
+    data = stored_as("<i8" if values[0] else "<i4", numbers.cumsum() if values[1] else numbers)
+    plan = whole(data + b"end", Recipe(None, (Step("palette", values),), Stored()))
+    payload = payload_of(data + b"end", plan)
+    assert page.read_mix(payload, 5, len(data) + 3) == data + b"end"
+    assert len(payload) < 0.7 * len(data)
 
 
 def calls_to(monkeypatch, owner, name):

@@ -139,7 +139,7 @@ FORGERIES = {
     ),
     "ends inside its plan": b"\x80",
     "not padded": b"\x01\x00\x01",
-    "unsupported mixer preset 30": b"\x78",
+    "unsupported mixer preset 29": b"\x74",
     "unsupported mixer feature 63": forged(described(contexts=((Bits(63),),))),
     "unsupported transform number 63": b"\x03\xf8",
 }

@@ -14,6 +14,7 @@ from kt_coder.segments import format_1
 from kt_coder.segments.payload import transformed, write_payload
 from kt_coder.segments.plan import COPY, Plan, Recipe, Segment
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
+from support.numbers import random_numbers
 
 
 def recipe(kind=Kind.TEXT, *steps, level=5, **parts):
@@ -98,7 +99,8 @@ def random_plan(rng, pieces, level=5, most_contexts=32):
         steps = [random_step(rng) for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))]
         kind = rng.choice([each for each in Kind if each is not Kind.SAMPLES])
         mixed = recipe(kind, *steps, level=level, **random_parts(rng, most_contexts))
-        recipes.append(mixed if rng.random() < 0.9 else Recipe(None, tuple(steps), Stored()))
+        others = (Recipe(None, tuple(steps), each) for each in (random_numbers(rng), Stored()))
+        recipes += rng.choices([mixed, *others], [6, 3, 1])
     data, segments = bytearray(), []
     for piece in pieces:
         data += piece

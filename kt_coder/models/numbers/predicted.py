@@ -180,9 +180,8 @@ def _code_value(
     index = 0 if mode == DECODE else index_near(form, lattice, ordinal)
     if lattice.has_gaps:
         is_gap = mode != DECODE and _is_gap(form, course, lattice, index, ordinal)
-        if code_flag(mode, coder, state.flags[gaps_around(predictor, track)], is_gap):
+        if _code_flag(mode, coder, state.flags[gaps_around(predictor, track)], is_gap):
             return _code_gap(mode, coder, state, course, track, ordinal)
-        move_window(mode, coder)  # an index takes more of the range than a flag leaves
 
     centre, scale = centre_of(predictor, track), scale_of(predictor, track)
     aim(forecast, form, lattice, centre, scale)
@@ -226,6 +225,13 @@ def _code_index(
 
 
 @inline
+def _code_flag(mode: int, coder: RangeCoder, counts: Counts, flag: bool) -> int:
+    bit = code_flag(mode, coder, counts, flag)
+    move_window(mode, coder)  # an index takes more of the range than a flag leaves
+    return bit
+
+
+@inline
 def _is_gap(form: Format, course: Course, lattice: Lattice, index: int, ordinal: int) -> bool:
     is_fill = is_special(form, ordinal) or (course.has_fill != 0 and ordinal == course.fill)
     return is_fill or not holds(form, lattice, index, ordinal)
@@ -236,9 +242,7 @@ def _code_gap(
     mode: int, coder: RangeCoder, state: Predicted, course: Course, track: Track, ordinal: int
 ) -> int:
     """A fill value, or one that is off its lattice: the same as the last such, or all its bits."""
-    if code_flag(mode, coder, state.flags[_GAP_CONTEXTS], ordinal != course.last_gap):
-        move_window(mode, coder)
+    if _code_flag(mode, coder, state.flags[_GAP_CONTEXTS], ordinal != course.last_gap):
         course.last_gap = code_whole(mode, coder, state.form, ordinal)
-    move_window(mode, coder)
     take_gap(state.predictor, track)
     return course.last_gap

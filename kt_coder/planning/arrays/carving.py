@@ -4,8 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from kt_coder.models.numbers.model import Numbers
 from kt_coder.native.arrays import Array
-from kt_coder.native.memory import Buffer
-from kt_coder.planning.arrays.choosing import recipe_for
+from kt_coder.planning.arrays.choosing import Signs, recipe_for
 from kt_coder.planning.arrays.efforts import EFFORTS
 from kt_coder.planning.arrays.finding import Found, guessed, hinted
 from kt_coder.planning.parts import Part, without
@@ -28,7 +27,7 @@ def carve_arrays(
     carved: dict[Hashable, tuple[Part, Recipe]] = {}
     for array in sorted(arrays, key=lambda each: each.start - each.stop):
         pause()
-        recipe = _recipe(block, array, repeats, level)
+        recipe = _recipe(parts[0], array, repeats, level)
         if not recipe:
             continue
         key: Hashable = array.start
@@ -44,9 +43,20 @@ def carve_arrays(
     return [part for part in parts if part.spans], list(carved.values())
 
 
-def _recipe(block: Buffer, array: Found, repeats: Repeats, level: int) -> Recipe | None:
+def _recipe(host: Part, array: Found, repeats: Repeats, level: int) -> Recipe | None:
     start, stop, layout, padding, is_hinted = array
     steps = [Step("padding", (layout.row * layout.pixel_size, padding))] * bool(padding)
-    data = steps[0].start().forward(block[start:stop], start) if steps else block[start:stop]
-    recipe = recipe_for(data, layout, level, is_hinted, repeats.share_of(start, stop))
+    data = host.block[start:stop]
+    data = steps[0].start().forward(data, start) if steps else data
+    signs = Signs(is_hinted, repeats.share_of(start, stop), _original(host, start, stop))
+    recipe = recipe_for(data, layout, level, signs)
     return recipe and recipe._replace(steps=(*steps, *recipe.steps))
+
+
+def _original(host: Part, start: int, stop: int) -> tuple[float, float]:
+    """Where the array is not copies or padding, if that is little of it and mostly in one piece."""
+    whole, size = Part(host.block), stop - start
+    whole.spans, whole.dull_windows = [(start, stop)], host.dull_windows
+    first, last = (telling := whole.telling()).longest()
+    is_telling = 2 * telling.size < size and 2 * (last - first) > telling.size
+    return ((first - start) / size, (last - start) / size) if is_telling else (0, 1)

@@ -90,7 +90,6 @@ def guessed(block: Buffer, parts: list[Part], taken: list[Found], spacing: int) 
     for start, stop in spans:
         if stop - start >= least:
             for first, last, (_, lead, layout) in _guesses_in(block, (start, stop), spacing):
-                last -= (last - first - lead) % layout.pixel_size
                 yield Found(first + lead, last, with_rows(block[first + lead : last], layout))
 
 

@@ -5,7 +5,7 @@ import math
 from kt_coder.models.numbers.columns import SAMPLE, column_of, find_fill, next_values, spread_values
 from kt_coder.models.numbers.finder import find_lattices
 from kt_coder.models.numbers.guesses import float_lattices
-from kt_coder.models.numbers.lattices import FLOATS
+from kt_coder.models.numbers.lattices import EXACT
 from kt_coder.models.numbers.layout import Layout
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.arrays.efforts import FEW_CHANNELS
@@ -49,6 +49,6 @@ def are_loose_decimals(data: Buffer, layout: Layout) -> bool:
     find_fill(column)
     start = loose = 0
     for lattice in find_lattices(column, _SOME_LATTICES):
-        is_loose = lattice.kind == FLOATS and not lattice.spacing
+        is_loose = lattice.kind != EXACT and not lattice.spacing
         start, loose = lattice.stop, loose + is_loose * (lattice.stop - start)
     return 2 * loose > column.count

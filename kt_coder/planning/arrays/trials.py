@@ -1,0 +1,72 @@
+"""Compare readings of an array by coding some tiles of it."""
+
+from typing import NamedTuple
+
+from kt_coder.models.base import Model
+from kt_coder.models.mix.described import Described
+from kt_coder.models.mix.description import MAX_ELEMENT, MIN_ROW_ELEMENTS, Description, Grid
+from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.models.numbers.layout import Layout
+from kt_coder.models.numbers.model import Numbers
+from kt_coder.native.memory import Buffer
+from kt_coder.planning.excerpts import lean
+from kt_coder.segments.plan import Recipe
+
+LONGEST_ROW = (1 << 16) - 1  # of the mixer, in bytes
+_LEAST_TILE, _MOST_TILES = 256, 16  # pixels, and tiles
+_TILE_WIDTH, _TILE_HEIGHT = 256, 8  # pixels at most, and rows at least
+_GOLDEN = 0.618034  # by which tiles miss any period
+
+
+class Reading(NamedTuple):
+    recipe: Recipe | None  # None for the mixer on the bytes as they are
+    data: Buffer  # as its model sees it
+    layout: Layout
+    fixed_bits: int = 0
+
+
+class Trial(NamedTuple):
+    share: float  # of the array
+    between: tuple[float, float]  # shares of its length
+    unseen: float  # the share of its bits that the mixer is let off
+    level: int
+
+    def bits(self, reading: Reading) -> float:
+        """For the whole array."""
+        recipe, data, layout, fixed_bits = reading
+        pixels = len(data) // layout.pixel_size
+        first, last = (int(each * pixels) * layout.pixel_size for each in self.between)
+        excerpt, tiles = _tiles(data[first:last], layout, int(self.share * pixels))
+        if recipe and isinstance(recipe.model, Numbers):
+            model: Model = Numbers(tiles, recipe.model.effort)
+            weight = 1.0
+        else:
+            model = Described(lean(mixer_for(tiles, self.level), len(excerpt)))
+            weight = 1 - self.unseen
+        bits = model.encode(excerpt, len(excerpt)).coded_bits
+        return fixed_bits + weight * bits * len(data) / max(len(excerpt), 1)
+
+
+def mixer_for(layout: Layout, level: int) -> Description:
+    element, row = layout.pixel_size, layout.pixel_size * layout.row
+    if element > MAX_ELEMENT:
+        element, row = layout.value_size, element
+    if not MIN_ROW_ELEMENTS * element <= row <= LONGEST_ROW:
+        row = MIN_ROW_ELEMENTS * element
+    return preset(Kind.RECORDS, level)._replace(grid=Grid(element, row))
+
+
+def _tiles(data: Buffer, layout: Layout, tried: int) -> tuple[bytes, Layout]:
+    """Spread over the array, and laid one below another."""
+    pixels = len(data) // layout.pixel_size
+    row, size = min(layout.row or 1, max(pixels, 1)), layout.pixel_size
+    width, rows = min(row, _TILE_WIDTH, max(tried // _TILE_HEIGHT, 1)), pixels // row
+    count = max(min(tried // max(width * _TILE_HEIGHT, _LEAST_TILE), _MOST_TILES), 1)
+    height, pieces = max(min(tried // width, rows) // count, 1), list[Buffer]()
+    for tile in range(count):
+        top = int((rows - height) * (tile + (tile + 1) * _GOLDEN % 1) / count) * row
+        top += (row - width) * ((5 * tile + 3) % 8) // 7
+        step, length = (height * row, height * row) if width == row else (row, width)
+        starts = range(top, top + height * row, step)
+        pieces += (data[start * size : (start + length) * size] for start in starts)
+    return b"".join(pieces), layout._replace(row=layout.row and width, plane=0)
