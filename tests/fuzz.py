@@ -18,6 +18,7 @@ import struct
 from collections import Counter
 from unittest import mock
 
+import numpy as np
 from support.fences import Fences
 
 FENCES = Fences()  # before the models import what it replaces
@@ -30,6 +31,8 @@ from support.containers import (  # noqa: E402
     unpacked_whatever_it_costs,
     whimsically_deflated,
 )
+from support.numbers import KINDS as NUMBERS  # noqa: E402
+from support.numbers import random_numbers, stored_as  # noqa: E402
 from support.plans import payload_of, random_plan, random_step  # noqa: E402
 from support.samples import BLOCK_KINDS, every_model, noise, prose  # noqa: E402
 from support.streams import BLOCK, layout, pieces, split  # noqa: E402
@@ -41,6 +44,8 @@ from kt_coder.container.placement import Loss  # noqa: E402
 from kt_coder.container.recovery import recover  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
 from kt_coder.models.mix.model import Mix  # noqa: E402
+from kt_coder.models.numbers.layout import DTYPES  # noqa: E402
+from kt_coder.native.arrays import Array  # noqa: E402
 from kt_coder.planning.planner import plan_block  # noqa: E402
 from kt_coder.unpacking import layers, unpack  # noqa: E402
 
@@ -168,6 +173,30 @@ class Fuzzer:
         assert len(Mix().decode(payload := mutate(rng, payload), size)) == size
         assert sum(entry.original_bytes for entry in Mix().segments(payload, size)) == size
 
+    def forged_numbers(self, rng):
+        """Any layout, on a code that was made for it or for another, and then changed."""
+        model, make = random_numbers(rng), rng.choice(list(NUMBERS.values()))
+        count = rng.choices([3, 300, 1500, 6000], [10, 60, 25, 5])[0]
+        data = stored_as(
+            model.layout.dtype, make(count, np.random.default_rng(rng.getrandbits(32)))
+        )
+        payload = model.encode(data, len(data)).payload
+        assert model.decode(payload, len(data)) == data
+        at, size = rng.randrange(len(payload) + 1) * rng.randrange(2), len(data) + rng.randrange(9)
+        reader = rng.choice([model, model, random_numbers(rng)])
+        assert len(reader.decode(payload[:at] + mutate(rng, payload[at:]), size)) == size
+
+    def planned_arrays(self, rng):
+        """With a hint that may be wrong."""
+        dtype, make = rng.choice(DTYPES), rng.choice(list(NUMBERS.values()))
+        values = make(rng.choice([2100, 9000, 30_000]), np.random.default_rng(rng.getrandbits(32)))
+        data = mutate(rng, stored_as(dtype, values))
+        shape = tuple(rng.choices([1, 3, 30, 67, 256, 2**40], k=rng.randint(1, 4)))
+        hint = Array(rng.choice([0, rng.randrange(99)]), len(data), rng.choice(DTYPES), shape)
+        hints = rng.choice([[], [hint], [hint._replace(dtype=dtype)]])
+        plan = plan_block(data, rng.choice([1, 5, 9]), arrays=hints)
+        assert sum(segment.size for segment in plan.segments) == len(data)
+
     def forged_transform(self, rng):
         step, data, offset = random_step(rng), memoryview(self.piece(rng, 2000)), rng.randrange(99)
         forged = mutate(rng, step.start().forward(data, offset))
@@ -228,6 +257,7 @@ def main():
     weights = {"damaged_stream": 10, "forged_header": 10, "forged_payload": 60}
     weights |= {"forged_plan": 10, "forged_transform": 9, "planned_block": 1}
     weights |= {"damaged_container": 3, "forged_record": 6}
+    weights |= {"forged_numbers": 8, "planned_arrays": 1}
     kinds = [
         getattr(fuzzer, name) for name in options.kind or weights for _ in range(weights[name])
     ]

@@ -2,7 +2,7 @@
 
 import binascii
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
@@ -10,6 +10,7 @@ from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.jobs.limits import memory_needed, memory_to_write, require_memory
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
+from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.mix.model import Mix
 lazy from kt_coder.segments.contents import Entry
@@ -17,12 +18,12 @@ lazy from kt_coder.segments.contents import Entry
 _LONG_BLOCK = 1 << 16  # a shorter one unpacks to too little to matter
 
 
-def encoding_job(model: Model, data: Buffer, last: bool) -> Job:
+def encoding_job(model: Model, data: Buffer, last: bool, arrays: Sequence[Array] = ()) -> Job:
     size = len(data)
     memory = memory_to_write(model, size)
     if size >= _LONG_BLOCK and hasattr(model, "memory_to_unpack"):
         memory = max(memory, model.memory_to_unpack(data))
-    return Job(encode_block, (model, data, last), size, memory)
+    return Job(encode_block, (model.told_of(arrays) if arrays else model, data, last), size, memory)
 
 
 def decoding_job(block: Block, payload: Buffer) -> Job:

@@ -32,7 +32,7 @@ def compress(
     bytes are refused. An array's type and shape guide the encoder, but are not stored.
     """
     output = io.BytesIO()
-    model = choose_model(level, model)
+    model = choose_model(level, model, memlimit)
     block_size = choose_block_size(model, block_size, memlimit)
     arrays = arrays_of(data)
     StreamWriter(output.write, model, block_size, threads, executor, arrays=arrays).finish(data)

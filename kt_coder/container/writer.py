@@ -101,11 +101,8 @@ class StreamWriter:
         self._queued_size += len(block)
         if not start and not self._arrays and len(block) >= MIN_BLOCK_SIZE:
             self._arrays = arrays_in(block, 0, ENDLESS)
-        # The job's memory is cached by model, so it is asked of the one that all blocks share.
-        job = encoding_job(self._model, block, last)
-        if self._arrays and (arrays := within(self._arrays, start, self._queued_size, start)):
-            return job._replace(arguments=(self._model.told_of(arrays), block, last))
-        return job
+        arrays = self._arrays and within(self._arrays, start, self._queued_size, start)
+        return encoding_job(self._model, block, last, arrays)
 
     def _append(self, unlinked: Header, payload: bytes) -> None:
         header = unlinked.linked(self._previous)

@@ -125,12 +125,12 @@ def test_info_lists_each_segment_and_what_it_cost():
     [listed] = json.loads(succeeds("ktc", "info", "-v", "--format", "json", "a.ktc"))["files"]
     segments = listed["segments"]
     large = [each["kind"] for each in segments if each["original_bytes"] > 50_000]
-    assert large == ["prose", "samples", "copy", "prose"]
+    assert large == ["prose", "numbers", "copy", "prose"]
     ends = list(itertools.accumulate(each["original_bytes"] for each in segments))
     assert [each["offset"] for each in segments] == [0, *ends[:-1]] and ends[-1] == 600_004
     assert 0 < len(blob) - sum(each["coded_bytes"] for each in segments) < 250
     assert segments[0]["coded_bytes"] == pytest.approx(len(kt_coder.compress(text)), rel=0.05)
-    assert b"samples:channels=2" in succeeds("ktc", "info", "-v", "-", input=blob)
+    assert b"shaped:dtype=<i2,channels=2" in succeeds("ktc", "info", "-v", "-", input=blob)
     assert "--memlimit" in fails("ktc", "info", "-v", "-M", "1M", "a.ktc")
     Path("a.ktc").write_bytes(flip(blob, 100))
     assert "damaged block at byte 0" in fails("ktc", "info", "-v", "a.ktc")

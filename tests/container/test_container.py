@@ -166,7 +166,7 @@ def test_the_future_is_unsupported_and_not_damaged(raw, cause):
 
 
 def test_an_intact_payload_can_be_from_the_future_too():
-    payload = b"\x78" * 9  # starts with a preset of the mixer that does not exist
+    payload = b"\x74" * 9  # starts with a preset of the mixer that does not exist
     blob = header_for(registry.parse("mix"), TEXT, payload, last=True).pack() + payload
     with pytest.raises(UnsupportedError, match="at byte 0; try a newer"):
         kt_coder.decompress(blob)

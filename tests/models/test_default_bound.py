@@ -79,7 +79,7 @@ def spoilt_mixer(monkeypatch):
     usual = preset(Kind.TEXT, 5)
     blind = usual._replace(contexts=usual.contexts[:1] * len(usual.contexts))
 
-    def plan_block(data, level, pause):
+    def plan_block(data, level, pause, arrays):
         return Plan([Recipe(Kind.TEXT, (), Described(blind))], [Segment(len(data), 0)])
 
     monkeypatch.setattr(mix_model.planner, "plan_block", plan_block)

@@ -11,7 +11,7 @@ from support.samples import noise
 from kt_coder import CorruptError
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import ENCODE
-from kt_coder.models.numbers.layout import DTYPES, Effort, Layout, Method
+from kt_coder.models.numbers.layout import DTYPES, MAX_CHANNELS, Effort, Layout, Method
 from kt_coder.models.numbers.model import Numbers
 
 PREDICTING = [Method.SHAPED, Method.COUNTED]
@@ -67,6 +67,11 @@ def test_a_grid_costs_about_its_entropy(shape, method):
         < bits_a_value(values.astype("i4"), method, **grid)
         < entropy + 0.9 * len(grid) + 0.1
     )
+
+
+def test_the_most_channels_each_keep_their_own_lattice():
+    indexes = np.random.default_rng(0).integers(0, 16, (1500, MAX_CHANNELS))
+    assert bits_a_value(indexes * np.arange(1, MAX_CHANNELS + 1), channels=MAX_CHANNELS) < 4.6
 
 
 def test_a_channel_is_predicted_from_the_others():

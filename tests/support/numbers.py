@@ -50,7 +50,7 @@ KINDS = {
 def random_numbers(rng):
     """Any that a payload may state, but for those too large for its memory."""
     dtype = rng.choice(DTYPES)
-    layout = Layout(dtype, rng.choice([1, 1, 1, 2, 3, 5, 9, 256]), rng.choice([0, 0, 1, 2, 7, 30]))
+    layout = Layout(dtype, rng.choice([1, 1, 1, 2, 3, 5, 9, 12]), rng.choice([0, 0, 1, 2, 7, 30]))
     layout = layout._replace(plane=layout.row and rng.choice([0, 0, 1, 2, 5, 2**31 - 1]))
     method = rng.choice(list(Method)[: 2 + layout.is_float])
     if method is Method.SCATTERED:

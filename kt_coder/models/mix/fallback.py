@@ -1,13 +1,14 @@
 """The simpler codes that `mix` never loses to. Their lengths are found without coding."""
 
+from array import array
 from collections.abc import Callable
 
 from kt_coder.models.base import BYTES, Coded
 from kt_coder.models.used_bytes import as_ranks, odds_against, used_bytes
 from kt_coder.models.weighting.tree_depth import auto_depth
-from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import Buffer, Struct, U8s, U32s, struct, zeros
-from kt_coder.native.scalars import float_bits, from_float_bits, local_copy, write_back
+from kt_coder.native.kernel import kernel
+from kt_coder.native.memory import Buffer, F64s, I64s, U8s, U32s, zeros
+from kt_coder.theory.logarithms import kt_context_bits, kt_symbol_bits
 from kt_coder.theory.tree_search.search import search_trees
 
 TREE_LEVEL = 3  # and above
@@ -16,24 +17,7 @@ TREE_LEAD_BITS = 8  # that the tree must win by, since it is slower to write and
 _ROUNDING_BITS = 2  # by which `kt_lengths` can exceed the length of a real code
 _FIRST_BYTE_BITS = 32  # the most that one byte adds to a KT code
 _LEAST_START = 1 << 16
-_RUN = 16  # factors below 2**32 that a double can take at once
-_EXPONENT_SHIFT = 52
-
-
-@struct
-class _Product(Struct):
-    mantissa: float
-    exponent: int
-
-
-@struct
-class _Tally(Struct):
-    singles: U32s
-    pairs: U32s
-    steps: _Product  # the probability is a product of counts over a product of totals
-    bytes_seen: _Product
-    contexts_seen: _Product
-    pairs_seen: _Product
+_LEAST_COUNTED, _SMALL_COUNTS = 1 << 14, 128
 
 
 def shortest(
@@ -85,47 +69,43 @@ def _tree_lengths(
 
 def kt_lengths(data: Buffer, limit: int) -> tuple[int, int]:
     """The log loss of each order in bits, to within one. Counting stops once both pass `limit`."""
-    one = _Product(mantissa=1.0)
-    products = dict.fromkeys(("steps", "bytes_seen", "contexts_seen", "pairs_seen"), one)
-    tally = _Tally(singles=zeros(4 * 256), pairs=zeros(4 << 16), **products)
-    _tally(tally, data, len(data), limit)
-    return _lengths(tally)
-
-
-@inline
-def _lengths(tally: _Tally) -> tuple[int, int]:
-    order_0 = tally.steps.exponent - tally.bytes_seen.exponent
-    return order_0, tally.contexts_seen.exponent - tally.pairs_seen.exponent
+    singles, pairs, lengths = zeros(8 * BYTES), zeros(4 * BYTES * BYTES), array("d", [0, 0])
+    start = 0
+    while start < len(data) and min(lengths) <= limit + 1:
+        # Where they would pass it at the rate so far, which is seldom over 8 bits a byte.
+        rate = min(lengths) / start if start else 8
+        stop = max(int(1.05 * limit / rate), start + start // 2, start + _LEAST_COUNTED)
+        _count_pairs(data, start, min(stop, len(data)), pairs, singles)
+        start = min(stop, len(data))
+        _add_up(pairs, singles, data[start - 1], lengths, zeros(8 * _SMALL_COUNTS))
+    return int(lengths[0]), int(lengths[1])
 
 
 @kernel
-def _tally(shared: _Tally, data: U8s, size: int, limit: int) -> None:
-    tally = local_copy(shared)
-    previous = visits = 0  # how often `previous` has been a context before
-    for start in range(0, size, _RUN):
-        for index in range(start, min(start + _RUN, size)):
-            byte = data[index]
-            pair = previous << 8 | byte
-            seen, pair_seen = tally.singles[byte], tally.pairs[pair]
-            tally.singles[byte], tally.pairs[pair] = seen + 1, pair_seen + 1
-            tally.steps.mantissa *= index + 128.0
-            tally.bytes_seen.mantissa *= seen + 0.5
-            tally.contexts_seen.mantissa *= visits + 128.0
-            tally.pairs_seen.mantissa *= pair_seen + 0.5
-            previous, visits = byte, seen + (byte == 0)  # a zero stands before the start
-        _normalise(tally.steps)
-        _normalise(tally.bytes_seen)
-        _normalise(tally.contexts_seen)
-        _normalise(tally.pairs_seen)
-        order_0, order_1 = _lengths(tally)
-        if min(order_0, order_1) > limit:
-            break
-    write_back(shared, tally)
+def _count_pairs(data: U8s, start: int, stop: int, pairs: U32s, singles: I64s) -> None:
+    previous = data[start - 1] if start else 0  # a zero stands before the start
+    for index in range(start, stop):
+        pairs[previous << 8 | data[index]] += 1
+        previous = data[index]
+        singles[previous] += 1
 
 
-@inline
-def _normalise(product: _Product) -> None:
-    bits = float_bits(product.mantissa)
-    exponent = (bits >> _EXPONENT_SHIFT) - 1023
-    product.mantissa = from_float_bits(bits - (exponent << _EXPONENT_SHIFT))
-    product.exponent += exponent
+@kernel
+def _add_up(pairs: U32s, singles: I64s, last: int, lengths: F64s, how_often: I64s) -> None:
+    """Logarithms are slow, so `how_often` gathers the pairs that have each small count."""
+    size, order_0, order_1 = 0, 0.0, 0.0
+    for byte in range(BYTES):
+        size += singles[byte]
+        order_0 -= kt_symbol_bits(singles[byte])
+        visits = singles[byte] + (byte == 0) - (byte == last)
+        if visits:
+            order_1 += kt_context_bits(visits, BYTES)
+            for pair in range(byte << 8, byte + 1 << 8):
+                if pairs[pair] >= _SMALL_COUNTS:
+                    order_1 -= kt_symbol_bits(pairs[pair])
+                else:
+                    how_often[pairs[pair]] += 1
+    for count in range(1, _SMALL_COUNTS):
+        if how_often[count]:
+            order_1 -= how_often[count] * kt_symbol_bits(count)
+    lengths[0], lengths[1] = order_0 + kt_context_bits(size, BYTES), order_1

@@ -12,7 +12,7 @@ from kt_coder.errors import CorruptError
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
 from kt_coder.models.mix.chunks import code_chunks
-from kt_coder.models.mix.described import Described, hashed_bytes
+from kt_coder.models.mix.described import OTHER_TABLES, Described, most_table_bytes
 from kt_coder.models.mix.fallback import TREE_LEAD_BITS, TREE_LEVEL, shortest
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.stored import Stored
@@ -42,7 +42,6 @@ MARKS = b"PK\3\4", b"\x1f\x8b\x08", b"IHDR", b"eam\n", b"eam\r"
 _SHORT_SEARCH = 1 << 16
 _GROWTH_BITS = 8  # one more byte of the header
 _OVER_TREE_BITS = CHOICE_BITS + TREE_LEAD_BITS + 8  # the last byte covers the coder's rounding
-_OTHER_TABLES = 16 << 20
 
 
 class Mix(Model):
@@ -70,7 +69,7 @@ class Mix(Model):
 
     def memory(self, size: int) -> int:
         """No plan may need more, so this is part of the format. `size` more holds a strand."""
-        return hashed_bytes(preset(Kind.TEXT, self.level), size) + _OTHER_TABLES + size
+        return most_table_bytes(self.level, size) + size
 
     def memory_to_write(self, size: int) -> int:
         return max(self.memory(size), (most_auto_bytes(size) + size) * (self.level >= TREE_LEVEL))
@@ -212,7 +211,7 @@ class Unpacked(Mix):
     def memory(self, size: int) -> int:
         """First the mixer's tables are in use, and then the copies that rebuilding takes."""
         most = self.most_unpacked(size)
-        return most + max(self._plain().memory(most), 4 * most + _OTHER_TABLES)
+        return most + max(self._plain().memory(most), 4 * most + OTHER_TABLES)
 
     def memory_to_write(self, size: int) -> int:
         """The least, since it unpacks less under a lower limit."""
