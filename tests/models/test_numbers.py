@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from support.numbers import KINDS, field, random_numbers, stored_as
+from support.numbers import KINDS, field, in_digits, random_numbers, stored_as
 from support.samples import noise
 
 from kt_coder import CorruptError
@@ -90,12 +90,30 @@ def test_a_channel_is_predicted_from_the_others():
         (lambda k: (np.float32(251.3) + k / 256).astype("f4"), 0.1),
         (lambda k: np.append(k[:9000] / 1000, k[9000:] * 0.5), 0.2),
         (lambda k: k.astype("f4") * np.float32(0.0123) + np.float32(7.7), 2),
+        (lambda k: (k + 90_000_000) * 1e-6, 1.5),
+        (lambda k: (k / 2400 + 100).astype("f4"), 1.5),
     ],
-    ids=["divisor", "decimals", "short decimals", "binary steps", "two lattices", "packed"],
+    ids=[
+        "divisor",
+        "decimals",
+        "short decimals",
+        "binary steps",
+        "two lattices",
+        "packed",
+        "products",
+        "fractions",
+    ],
 )
 def test_numbers_on_a_lattice_cost_what_their_indexes_do(dress, extra_bits, method):
     indexes = np.random.default_rng(0).normal(0, 20, 20_000).round().astype("i8").cumsum()
     assert bits_a_value(dress(indexes), method) < bits_a_value(indexes, method) + extra_bits
+
+
+@pytest.mark.parametrize("method", PREDICTING)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_decimals_of_a_few_digits_cost_about_their_entropy(dtype, method):
+    values = in_digits(10 ** np.random.default_rng(0).uniform(-2, 1, 30_000), 4).astype(dtype)
+    assert bits_a_value(values, method) < math.log2(3 * 9000) + 1
 
 
 @pytest.mark.parametrize(("dtype", "fill"), [("f4", np.nan), ("f4", 9.96921e36), ("i2", -32768)])
@@ -124,7 +142,7 @@ def test_weights_that_were_widened_pay_nothing_for_their_zeros():
 
 def test_a_lattice_without_a_step_is_refused():
     channel = Channel(ENCODE)
-    for value, choices in (2, 3), (0, 9), (0, 9), (1, 2):
+    for value, choices in (2, 4), (0, 9), (0, 9), (1, 2):
         channel.code_uniform(value, choices)
     with pytest.raises(CorruptError, match=r"the step 0\.0"):
         Numbers(Layout("<f4"), Effort(Method.SHAPED)).decode(channel.finish(), 40)

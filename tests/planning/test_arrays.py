@@ -98,16 +98,8 @@ def test_a_steady_clock_costs_almost_nothing(step):
     assert size_of((1_600_000_000 + step * np.arange(50_000)).tobytes()) < 100
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda rng: np.repeat(rng.normal(size=10_000), 4),
-        lambda rng: np.array([float(f"{each:.5g}") for each in rng.lognormal(0, 2, 40_000)]),
-    ],
-    ids=["repeated", "five digits"],
-)
-def test_the_mixer_keeps_floats_whose_bytes_do_better(make):
-    values = make(np.random.default_rng(0))
+def test_the_mixer_keeps_floats_whose_bytes_do_better():
+    values = np.repeat(np.random.default_rng(0).normal(size=10_000), 4)
     assert layouts_in(values.tobytes(), Array(0, values.nbytes, "<f8", values.shape)) == []
 
 

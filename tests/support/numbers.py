@@ -11,7 +11,7 @@ def field(shape, seed=0):
     values = np.random.default_rng(seed).normal(size=shape)
     for axis in range(values.ndim):
         values = values.cumsum(axis)
-    return (values - values.mean()) / values.std()
+    return (values - values.mean()) / (values.std() or 1)
 
 
 def stored_as(dtype, values):
@@ -25,6 +25,10 @@ def stored_as(dtype, values):
     return octets[:, :: -1 if order == ">" else 1].tobytes()
 
 
+def in_digits(values, count):
+    return np.array([float(f"{each:.{count}g}") for each in values])
+
+
 def _holed(values, fill, rng):
     return np.where(rng.random(values.shape) < 0.2, fill, values)
 
@@ -34,6 +38,7 @@ KINDS = {
     "fine": lambda n, rng: 1e7 * field(n, rng),
     "scattered": lambda n, rng: rng.normal(0, 0.03, n),
     "decimals": lambda n, rng: (20 * field(n, rng)).round(1),
+    "digits": lambda n, rng: in_digits(field(n, rng) ** 3, 4),
     "dyadic": lambda n, rng: 270.3 + (300 * field(n, rng)).round() / 64,
     "packed": lambda n, rng: np.float32(0.0123) * (900 * field(n, rng)).round().astype("f4") + 7,
     "multiples": lambda n, rng: 10**15 + 60 * rng.integers(0, 9, n).cumsum(),

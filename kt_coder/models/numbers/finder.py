@@ -29,21 +29,26 @@ _NO_INDEX = (1 << 63) - 1
 
 def find_lattices(column: Column, most: int) -> list[Lattice]:
     found: list[Lattice] = []
-    plain, start, leap, misses = None, 0, 0, 0
+    plain, last_good = None, list[Lattice]()
+    start = leap = misses = 0
     while start < column.count:
         ordinals, reals = next_values(column, start)
-        may_guess = len(found) < most - 1 and misses < 2 + start // _PIXELS_PER_MISS
-        if may_guess and (lattice := _first_that_lasts(column, start, ordinals, reals)):
+        guesses = []
+        if len(found) < most - 1:
+            may_guess = misses < 2 + start // _PIXELS_PER_MISS + len(found)
+            guesses = _guesses(column, ordinals, reals) if may_guess else []
+            guesses += map(Lattice.from_buffer_copy, last_good)
+        if lattice := _first_that_lasts(column, start, guesses):
             found.append(lattice)
-            plain, leap = None, 0
+            plain, last_good, leap = None, [lattice], 0
         else:
-            misses += may_guess
             if plain is None:
                 origin = ordinals[0] if ordinals else 0
                 plain = _empty(floats(0) if column.form.mantissa else integers(origin, 1, 0))
                 found.append(plain)
             # Ever longer leaps keep the search short on data that has no lattice.
-            leap = min(max(6 * leap, SAMPLE), max(column.count // 8, _LONG_LEAP))
+            leap = max(leap * (2 if last_good else 6), SAMPLE)
+            leap, misses = min(leap, max(column.count // 8, _LONG_LEAP)), misses + 1
             _extend(column, plain, start, min(start + leap, column.count), False)
         start = found[-1].stop
     for lattice in found:
@@ -52,16 +57,16 @@ def find_lattices(column: Column, most: int) -> list[Lattice]:
     return found
 
 
-def _first_that_lasts(
-    column: Column, start: int, ordinals: list[int], reals: list[float]
-) -> Lattice | None:
+def _guesses(column: Column, ordinals: list[int], reals: list[float]) -> list[Lattice]:
     if len(ordinals) < 2:
-        return None
+        return []
     if column.form.mantissa:
-        guesses = float_lattices(column.form, ordinals, reals)
-    else:
-        spacing = math.gcd(*(each - ordinals[0] for each in ordinals))
-        guesses = [integers(ordinals[0], spacing, 0)] * (1 < spacing < FAR)
+        return float_lattices(column.form, ordinals, reals)
+    spacing = math.gcd(*(each - ordinals[0] for each in ordinals))
+    return [integers(ordinals[0], spacing, 0)] if 1 < spacing < FAR else []
+
+
+def _first_that_lasts(column: Column, start: int, guesses: list[Lattice]) -> Lattice | None:
     for lattice in guesses:
         _extend(column, _empty(lattice), start, column.count, True)
         if lattice.stop >= min(start + _LEAST_RUN, column.count):
@@ -71,6 +76,7 @@ def _first_that_lasts(
 
 def _empty(lattice: Lattice) -> Lattice:
     lattice.lowest, lattice.highest = _NO_INDEX, -_NO_INDEX
+    lattice.has_gaps = False
     return lattice
 
 

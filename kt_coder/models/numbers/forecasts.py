@@ -1,6 +1,6 @@
 """A centre and a scale, as a lattice sees them."""
 
-from kt_coder.models.numbers.lattices import FLOATS, Lattice, in_strides
+from kt_coder.models.numbers.lattices import FLOATS, Lattice, in_strides, per_stride_at
 from kt_coder.models.numbers.values import DOUBLE_MANTISSA, HUGE, Format, clamped
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import Struct, struct
@@ -26,7 +26,8 @@ def aim(forecast: Forecast, form: Format, lattice: Lattice, centre: float, scale
         exponent = float_bits(max(abs(centre), scale, form.least_normal)) >> DOUBLE_MANTISSA
         step = from_float_bits(exponent - form.mantissa + lattice.spacing << DOUBLE_MANTISSA)
     else:
-        centre, scale = in_strides(lattice, centre), scale * lattice.per_stride
+        scale *= per_stride_at(lattice, max(abs(centre), scale))
+        centre = in_strides(lattice, centre)
     least = step * _LEAST_SCALE
     forecast.centre, forecast.scale = centre + step * 0.5, clamped(scale, least, HUGE)
     forecast.grain = max(float_bits(forecast.scale) - float_bits(least) >> DOUBLE_MANTISSA - 1, 0)

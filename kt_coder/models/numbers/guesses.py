@@ -3,15 +3,27 @@
 import itertools
 import math
 from collections import Counter
+from collections.abc import Iterator
 
 from kt_coder.models.numbers.columns import common_zero_bits
-from kt_coder.models.numbers.lattices import EXACT, NEAR, Lattice, floats, points
+from kt_coder.models.numbers.lattices import (
+    DIGITS,
+    EXACT,
+    MOST_DIGITS,
+    MOST_PLACES,
+    NEAR,
+    Lattice,
+    decimals,
+    floats,
+    per_stride_at,
+    points,
+)
 from kt_coder.models.numbers.values import HUGE, TINY, Format
 
 NEARLY = 0.2  # of a step
 _FEW = 24
-_MOST_DECIMALS = 15
-_PRICE_OF_NEAR = 2.5  # how much coarser it must be, to pay for saying how near
+_USUAL_DIGITS, _SPARE_PLACES = 10, 3
+_HANDICAPS = {NEAR: 0.4, DIGITS: 0.9}  # the first must pay for saying how near
 _MOST_STEPS_IN_LEAST_GAP = 12
 
 
@@ -20,49 +32,78 @@ def float_lattices(form: Format, ordinals: list[int], reals: list[float]) -> lis
     distinct, sizes = sorted(set(reals)), sorted(map(abs, reals))
     zero_bits = common_zero_bits(form, ordinals)
     fineness = math.ldexp(1, zero_bits - form.mantissa)
-    usual_gap = math.ldexp(fineness, math.frexp(sizes[len(sizes) // 2] or sizes[-1])[1] - 1)
-    guesses = _decimal(distinct, fineness), _dyadic(distinct), _near(distinct, fineness * sizes[-1])
-    useful = [each for each in guesses if each and each.stride > 1.5 * usual_gap and is_sane(each)]
-    useful.sort(key=lambda each: -each.stride / (_PRICE_OF_NEAR if each.kind == NEAR else 1))
-    return useful + [floats(zero_bits)] * bool(zero_bits)
+    usual = sizes[len(sizes) // 2] or sizes[-1]
+    guesses = [
+        *_by_places(distinct, fineness),
+        *_by_digits(distinct, fineness),
+        *_dyadic(distinct),
+        *_near(distinct, fineness * sizes[-1]),
+    ]
+
+    def gap(lattice: Lattice) -> float:
+        """Between its usual points, less what tells against it."""
+        return _HANDICAPS.get(lattice.kind, 1) / per_stride_at(lattice, usual)
+
+    least = 1.5 * math.ldexp(fineness, math.frexp(usual)[1] - 1)
+    useful = [
+        each for each in guesses if gap(each) > least and (each.kind == DIGITS or is_sane(each))
+    ]
+    return sorted(useful, key=gap, reverse=True) + [floats(zero_bits)] * bool(zero_bits)
 
 
 def is_sane(lattice: Lattice) -> bool:
     return abs(lattice.offset) <= HUGE and TINY <= lattice.step <= HUGE
 
 
-def _decimal(distinct: list[float], fineness: float) -> Lattice | None:
+def _by_places(distinct: list[float], fineness: float) -> Iterator[Lattice]:
+    """Decimals that were parsed are exact, and those that were worked out are only near."""
     few = distinct[:: len(distinct) // _FEW + 1]
-    for divisor in (float(10**places) for places in range(_MOST_DECIMALS + 1)):
-        scaled = (each * divisor for each in few)
-        if all(abs(each - round(each)) <= abs(each) * fineness for each in scaled):
+    for divisor in (float(10**places) for places in range(MOST_DIGITS + 1)):
+        misses = (abs(1 - round(each * divisor) / (each * divisor)) for each in few if each)
+        if all(miss <= 2 * fineness for miss in misses):
             whole = [round(each * divisor) for each in distinct]
-            step = math.gcd(*(each - whole[0] for each in whole))
-            return points(EXACT, float(whole[0]), float(step), divisor) if step else None
-    return None
+            if step := math.gcd(*(each - whole[0] for each in whole)):
+                yield points(EXACT, float(whole[0]), float(step), divisor)
+                yield points(NEAR, 0.0, 1 / divisor)
+            return
 
 
-def _dyadic(distinct: list[float]) -> Lattice | None:
+def _by_digits(distinct: list[float], fineness: float) -> Iterator[Lattice]:
+    """As `%g` prints them. Only those of several sizes tell these from decimals by places."""
+    few = sorted(filter(None, distinct[:: len(distinct) // _FEW + 1]), key=abs)
+    for digits in range(2, _USUAL_DIGITS + 1 if few and abs(few[-1]) > 2 * abs(few[0]) else 0):
+        if all(abs(float(f"{each:.{digits}g}") - each) <= abs(each) * fineness for each in few):
+            exponent = int(f"{few[0]:e}".partition("e")[2])
+            yield decimals(digits, min(max(digits - 1 - exponent + _SPARE_PLACES, 0), MOST_PLACES))
+            return
+
+
+def _dyadic(distinct: list[float]) -> Iterator[Lattice]:
     """As in GRIB. Half of the differences are odd multiples of the step, unless rounded."""
     offset = min(distinct, key=abs)  # which has lost the least to rounding
     differences = (each - offset for each in distinct[:: len(distinct) // 48 + 1])
     ratios = (each.as_integer_ratio() for each in differences if each)
-    steps = Counter((top & -top) / bottom for top, bottom in ratios)
-    common = [step for step, count in steps.items() if 3 * count >= max(steps.values())]
-    return points(EXACT, offset, min(common)) if common else None
+    if steps := Counter((top & -top) / bottom for top, bottom in ratios):
+        most = max(steps.values())
+        yield points(EXACT, offset, min(step for step, count in steps.items() if 3 * count >= most))
 
 
-def _near(distinct: list[float], noise: float) -> Lattice | None:
+def _near(distinct: list[float], noise: float) -> Iterator[Lattice]:
     """With any step, as when packed integers have been scaled, or sums divided."""
     gaps = [high - low for low, high in itertools.pairwise(distinct)]
     rising = sorted(gap for gap in gaps if gap > 4 * noise)
-    if len(rising) < _FEW:
-        return None
-    for parts, gap in itertools.product(range(1, _MOST_STEPS_IN_LEAST_GAP + 1), rising[:8:3]):
+    least = rising[:8:3] if len(rising) >= _FEW else []
+    for parts, gap in itertools.product(range(1, _MOST_STEPS_IN_LEAST_GAP + 1), least):
         if gap / parts > 4 * noise and (step := _fitted_step(rising, gap / parts)):
             indexes = [0, *itertools.accumulate(round(each / step) for each in gaps)]
-            return points(NEAR, *_line_through(indexes, distinct))
-    return None
+            offset, step = _line_through(indexes, distinct)
+            # Fractions with a whole denominator go on further than any fitted line does.
+            denominator = round(1 / step) if TINY < step < 1 else 0
+            ends = (each * denominator for each in distinct[:: len(distinct) // 8])
+            if denominator and all(abs(each - round(each)) < NEARLY for each in ends):
+                offset, step = 0.0, 1 / denominator
+            yield points(NEAR, offset, step)
+            return
 
 
 def _fitted_step(rising: list[float], step: float) -> float:

@@ -7,7 +7,8 @@ from kt_coder.native.kernel import inline
 from kt_coder.native.memory import Pointer, Struct, struct
 from kt_coder.native.scalars import divide, select
 
-KINDS = INTEGERS, FLOATS, EXACT, NEAR = range(4)
+INTEGERS, FLOATS, EXACT, NEAR, DIGITS = range(5)
+MOST_DIGITS, MOST_PLACES = 15, 22  # with which a double holds every term exactly
 MAX_LATTICES = 1 << 12
 FAR = 1 << 61  # no index is further from 0, but for those of floats
 
@@ -20,6 +21,8 @@ class Lattice(Struct):
     - FLOATS: the i-th float whose last `spacing` bits are zero.
     - EXACT: the float nearest to (offset + i * step) / divisor.
     - NEAR: the same, but values only lie near it.
+    - DIGITS: the float nearest to the i-th decimal that has no more digits than `spacing` has
+      zeros, and no more places than `origin`.
     """
 
     kind: int
@@ -32,7 +35,7 @@ class Lattice(Struct):
     offset: float
     step: float
     divisor: float
-    # What the regression sees of point i is start + i * stride, but for FLOATS.
+    # What the regression sees of point i is start + i * stride, if points lie evenly.
     start: float
     stride: float
     per_stride: float
@@ -47,7 +50,11 @@ def integers(origin: int, spacing: int, base: int) -> Lattice:
 
 
 def floats(zero_bits: int) -> Lattice:
-    return _lattice(FLOATS, 0, 1, spacing=zero_bits)
+    return Lattice(kind=FLOATS, spacing=zero_bits)
+
+
+def decimals(digits: int, places: int) -> Lattice:
+    return Lattice(kind=DIGITS, spacing=10**digits, origin=places, divisor=float(10**places))
 
 
 def points(kind: int, offset: float, step: float, divisor: float = 1.0) -> Lattice:
@@ -63,6 +70,8 @@ def _lattice(kind: int, start: float, stride: float, **fields: float) -> Lattice
 def real_at(form: Format, lattice: Lattice, index: int) -> float:
     if lattice.kind == FLOATS:
         return real_of(form, ordinal_at(form, lattice, index))
+    if lattice.kind == DIGITS:
+        return _decimal_at(lattice, index)
     return lattice.start + index * lattice.stride
 
 
@@ -72,13 +81,46 @@ def ordinal_at(form: Format, lattice: Lattice, index: int) -> int:
         return lattice.origin + index * lattice.spacing
     if lattice.kind == FLOATS:
         return (index ^ index >> 63) << lattice.spacing ^ index >> 63
+    if lattice.kind == DIGITS:
+        return nearest_ordinal(form, _decimal_at(lattice, index))
     return nearest_ordinal(form, (lattice.offset + index * lattice.step) / lattice.divisor)
 
 
 @inline
 def in_strides(lattice: Lattice, real: float) -> float:
     """The inverse of `real_at`, but for FLOATS."""
-    return (real - lattice.start) * lattice.per_stride
+    if lattice.kind != DIGITS:
+        return (real - lattice.start) * lattice.per_stride
+    decade, power = _decade_of(lattice, abs(real))
+    index = abs(real) * lattice.divisor / power + decade * (0.9 * lattice.spacing)
+    return select(real < 0, -index, index)
+
+
+@inline
+def per_stride_at(lattice: Lattice, size: float) -> float:
+    if lattice.kind != DIGITS:
+        return lattice.per_stride
+    return lattice.divisor / _decade_of(lattice, size)[1]
+
+
+@inline
+def _decade_of(lattice: Lattice, size: float) -> tuple[int, float]:
+    """How many of the last places a decimal of this size leaves out, and 10 to that power."""
+    decade, power = 0, 1.0
+    while size * lattice.divisor >= lattice.spacing * power and decade < 2 * MOST_PLACES:
+        decade, power = decade + 1, power * 10
+    return decade, power
+
+
+@inline
+def _decimal_at(lattice: Lattice, index: int) -> float:
+    least = divide(lattice.spacing, 10)  # of the digits, past the first decade
+    decade = min(divide(max(abs(index) - least, 0), 9 * least), 2 * MOST_PLACES)
+    digits, power = float(abs(index) - decade * 9 * least), 1.0
+    for _ in range(abs(decade - lattice.origin)):
+        power *= 10
+    size = digits * power if decade > lattice.origin else digits / power
+    return select(index < 0, -size, size)
 
 
 @inline

@@ -5,7 +5,18 @@ import struct
 from kt_coder.coder.channel import Channel
 from kt_coder.errors import CorruptError
 from kt_coder.models.numbers.guesses import is_sane
-from kt_coder.models.numbers.lattices import EXACT, FLOATS, Lattice, floats, integers, points
+from kt_coder.models.numbers.lattices import (
+    DIGITS,
+    EXACT,
+    FLOATS,
+    MOST_DIGITS,
+    MOST_PLACES,
+    Lattice,
+    decimals,
+    floats,
+    integers,
+    points,
+)
 from kt_coder.models.numbers.values import Format
 
 _BLANK = Lattice(kind=FLOATS)
@@ -34,9 +45,12 @@ def code_lattices(
 
 
 def _code_floats(channel: Channel, given: Lattice, form: Format) -> Lattice:
-    kind = FLOATS + channel.code_uniform(given.kind - FLOATS, 3)
+    kind = FLOATS + channel.code_uniform(given.kind - FLOATS, 4)
     if kind == FLOATS:
         return floats(channel.code_uniform(given.spacing, form.mantissa + 1))
+    if kind == DIGITS:
+        digits = 1 + channel.code_uniform(len(str(given.spacing)) - 2, MOST_DIGITS)
+        return decimals(digits, channel.code_uniform(given.origin, MOST_PLACES + 1))
     offset, step = _real(channel, given.offset), _real(channel, given.step)
     places = len(str(int(given.divisor))) - 1
     divisor = float(10 ** (channel.code_uniform(places, 16) if kind == EXACT else 0))

@@ -10,7 +10,6 @@ from kt_coder.models.numbers.errors import COUNTED_GRAINS, FIRST_ERRORS, code_er
 from kt_coder.models.numbers.finder import find_lattices
 from kt_coder.models.numbers.forecasts import Forecast, aim
 from kt_coder.models.numbers.lattices import (
-    FLOATS,
     MAX_LATTICES,
     NEAR,
     Lattice,
@@ -199,8 +198,7 @@ def _code_value(
 
     error = abs(value - centre)
     if state.pixel == state.next_lesson:
-        stride = 0.0 if lattice.kind == FLOATS else lattice.stride
-        learn(predictor, track, value, error, scale, stride)
+        learn(predictor, track, value, error, scale, lattice.stride)
     rate = 1 / (state.pixel + 1) if state.pixel < _EAGER else 0.0
     take_value(predictor, track, value, error, rate)
     return ordinal

@@ -9,7 +9,8 @@ from kt_coder.models.numbers.layout import Effort, Layout, Method
 from kt_coder.models.numbers.model import Numbers
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.arrays.efforts import EFFORTS, numbers_for
-from kt_coder.planning.arrays.floats import are_loose_decimals, are_scattered, seldom_recur
+from kt_coder.planning.arrays.floats import are_scattered, seldom_recur
+from kt_coder.planning.arrays.recurrence import recurring_share
 from kt_coder.planning.arrays.trials import LONGEST_ROW, Reading, Trial, mixer_for
 from kt_coder.segments.plan import Recipe
 from kt_coder.transforms.palette import COUNT_BYTES, rank_size
@@ -18,7 +19,7 @@ from kt_coder.transforms.registry import Step
 _LEAST_TRIAL, _MOST_TRIAL = 6 << 10, 256 << 10
 _LEAST_PIXELS = 96
 _RGB = 3
-_LITTLE_ECHO, _MOST_ECHO = 0.1, 0.25
+_LITTLE_ECHO, _MOST_ECHO = 0.06, 0.25
 _BENEFIT_OF_DOUBT = 0.3
 _PALETTE_BITS = 5  # for each byte of its table
 
@@ -43,10 +44,9 @@ def recipe_for(data: Buffer, layout: Layout, level: int, signs: Signs) -> Recipe
         model = numbers_for(layout, len(data), level, is_fine)
         palettes = list(_palettes(data, layout, level))
     numbers, wanted = Recipe(None, (), model), len(data) // EFFORTS[level].trial_ratio
-    unseen = 0 if layout.is_float or is_hinted else min(echo, _MOST_ECHO)
-    if is_fine and not palettes and are_loose_decimals(data, layout):
-        return None
-    if is_fine and not palettes and echo < _LITTLE_ECHO:
+    recurring = recurring_share(data, layout.pixel_size)
+    unseen = min(max(recurring / 2, 0 if layout.is_float or is_hinted else echo), _MOST_ECHO)
+    if is_fine and not palettes and max(echo, recurring) < _LITTLE_ECHO:
         if is_hinted:
             return numbers
         # The mixer can win only if these are not such floats at all, which a glance will show.
@@ -57,7 +57,9 @@ def recipe_for(data: Buffer, layout: Layout, level: int, signs: Signs) -> Recipe
         model = numbers_for(colours, len(data), level, is_fine)
         readings.append(Reading(Recipe(None, (), model), data, colours))
     size = max(min(wanted, _MOST_TRIAL), _LEAST_TRIAL, _LEAST_PIXELS * layout.pixel_size)
-    return min(readings, key=Trial(size / len(data), original, unseen, level).bits).recipe
+    return min(
+        readings, key=Trial(size / len(data), original, unseen, recurring, level).bits
+    ).recipe
 
 
 def _palettes(data: Buffer, layout: Layout, level: int) -> Iterator[Reading]:

@@ -3,9 +3,8 @@
 import math
 
 from kt_coder.models.numbers.columns import SAMPLE, column_of, find_fill, next_values, spread_values
-from kt_coder.models.numbers.finder import find_lattices
 from kt_coder.models.numbers.guesses import float_lattices
-from kt_coder.models.numbers.lattices import EXACT
+from kt_coder.models.numbers.lattices import FLOATS
 from kt_coder.models.numbers.layout import Layout
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.arrays.efforts import FEW_CHANNELS
@@ -13,8 +12,6 @@ from kt_coder.planning.arrays.efforts import FEW_CHANNELS
 # These two are by a float's size.
 _DISTINCT = {2: 0.8, 4: 0.96, 8: 0.96}  # the share of a sample
 _UNRELATED = {2: 1.15, 4: 0.9, 8: 0.9}  # the mean step over the mean size; 1.41 for strangers
-_SHORT_DECIMAL = 13  # characters
-_SOME_LATTICES = 64
 
 
 def seldom_recur(data: Buffer, layout: Layout) -> bool:
@@ -37,18 +34,6 @@ def are_scattered(data: Buffer, layout: Layout) -> bool:
         if math.fsum(steps) <= least * len(steps):
             return False
     is_short = layout.value_size == 2  # too much so for a lattice to save anything
-    return is_short or all(each.spacing for each in float_lattices(column.form, ordinals, reals))
-
-
-def are_loose_decimals(data: Buffer, layout: Layout) -> bool:
-    """Doubles of a few significant digits keep to no lattice, but the mixer learns their bytes."""
-    column = column_of(data, layout, layout.channels - 1)
-    reals = spread_values(column)[1][::16] if layout.value_size == 8 else []
-    if 2 * sum(len(repr(each)) <= _SHORT_DECIMAL for each in reals) <= len(reals):
-        return False
-    find_fill(column)
-    start = loose = 0
-    for lattice in find_lattices(column, _SOME_LATTICES):
-        is_loose = lattice.kind != EXACT and not lattice.spacing
-        start, loose = lattice.stop, loose + is_loose * (lattice.stop - start)
-    return 2 * loose > column.count
+    return is_short or all(
+        each.kind == FLOATS for each in float_lattices(column.form, ordinals, reals)
+    )

@@ -15,6 +15,7 @@ from kt_coder.segments.plan import Recipe
 LONGEST_ROW = (1 << 16) - 1  # of the mixer, in bytes
 _LEAST_TILE, _MOST_TILES = 256, 16  # pixels, and tiles
 _TILE_WIDTH, _TILE_HEIGHT = 256, 8  # pixels at most, and rows at least
+_BITS_TO_RECALL = 20
 _GOLDEN = 0.618034  # by which tiles miss any period
 
 
@@ -29,6 +30,7 @@ class Trial(NamedTuple):
     share: float  # of the array
     between: tuple[float, float]  # shares of its length
     unseen: float  # the share of its bits that the mixer is let off
+    recurring: float  # the share of pixels that have come before
     level: int
 
     def bits(self, reading: Reading) -> float:
@@ -37,14 +39,16 @@ class Trial(NamedTuple):
         pixels = len(data) // layout.pixel_size
         first, last = (int(each * pixels) * layout.pixel_size for each in self.between)
         excerpt, tiles = _tiles(data[first:last], layout, int(self.share * pixels))
-        if recipe and isinstance(recipe.model, Numbers):
-            model: Model = Numbers(tiles, recipe.model.effort)
-            weight = 1.0
-        else:
-            model = Described(lean(mixer_for(tiles, self.level), len(excerpt)))
-            weight = 1 - self.unseen
-        bits = model.encode(excerpt, len(excerpt)).coded_bits
-        return fixed_bits + weight * bits * len(data) / max(len(excerpt), 1)
+        numbers = recipe.model if recipe and isinstance(recipe.model, Numbers) else None
+        model: Model = (
+            Numbers(tiles, numbers.effort)
+            if numbers
+            else Described(lean(mixer_for(tiles, self.level), len(excerpt)))
+        )
+        bits = model.encode(excerpt, len(excerpt)).coded_bits * len(data) / max(len(excerpt), 1)
+        if not numbers:
+            bits -= self.recurring * max(bits - _BITS_TO_RECALL * pixels, 0) + self.unseen * bits
+        return fixed_bits + bits
 
 
 def mixer_for(layout: Layout, level: int) -> Description:
