@@ -108,6 +108,17 @@ def test_other_data_is_not_taken_for_numbers(name):
     assert layouts_in(BLOCK_KINDS[name].make(100_000)) == layouts_in(noise(100_000)) == []
 
 
+def test_planes_that_say_nothing_of_each_other_are_given_up():
+    data = b"".join(stored_as("<f4", field((100, 120), seed)) for seed in range(12))
+    assert layouts_in(data, Array(0, len(data), "<f4", (12, 100, 120))) == [Layout("<f4", row=120)]
+
+
+def test_points_that_recur_far_apart_stay_with_the_mixer():
+    border = field((30_000, 2))
+    points = np.concatenate([border, border[::-1]])
+    assert layouts_in(points.tobytes(), Array(0, points.nbytes, "<f8", points.shape)) == []
+
+
 def test_a_plane_too_large_for_a_levels_memory_is_given_up():
     data = stored_as("<f4", field((1100, 1000)))
     (only,) = plan_block(data, 1, arrays=[Array(0, len(data), "<f4", (9, 1050, 1000))]).recipes

@@ -1,6 +1,8 @@
 """Cut a channel into runs that each keep to one lattice. Only the encoder does."""
 
+import itertools
 import math
+from collections.abc import Iterable, Iterator
 
 from kt_coder.models.numbers.columns import SAMPLE, Column, is_fill, next_values, ordinal_in
 from kt_coder.models.numbers.guesses import NEARLY, float_lattices
@@ -19,7 +21,7 @@ from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.scalars import divide, local_copy
 
 _LEAST_RUN = 96
-_PIXELS_PER_MISS = 3072  # on average, so that guessing takes only a part of the time to code
+_PIXELS_PER_MISS = 6144  # on average, so that guessing takes only a part of the time to code
 _MISFIT, _PATIENCE = 6, 64  # a run ends once misfits outweigh fits by this much
 _WITNESSES = 40  # changes that share a factor before a lattice is taken to be too fine
 _LOOK_EVERY = 256  # for such a factor
@@ -33,12 +35,10 @@ def find_lattices(column: Column, most: int) -> list[Lattice]:
     start = leap = misses = 0
     while start < column.count:
         ordinals, reals = next_values(column, start)
-        guesses = []
-        if len(found) < most - 1:
-            may_guess = misses < 2 + start // _PIXELS_PER_MISS + len(found)
-            guesses = _guesses(column, ordinals, reals) if may_guess else []
-            guesses += map(Lattice.from_buffer_copy, last_good)
-        if lattice := _first_that_lasts(column, start, guesses):
+        may_guess = misses < 2 + start // _PIXELS_PER_MISS + len(found) // 2
+        fresh = _guesses(column, ordinals, reals) if may_guess else ()
+        guesses = itertools.chain(fresh, map(Lattice.from_buffer_copy, last_good))
+        if len(found) < most - 1 and (lattice := _first_that_lasts(column, start, guesses)):
             found.append(lattice)
             plain, last_good, leap = None, [lattice], 0
         else:
@@ -57,16 +57,16 @@ def find_lattices(column: Column, most: int) -> list[Lattice]:
     return found
 
 
-def _guesses(column: Column, ordinals: list[int], reals: list[float]) -> list[Lattice]:
+def _guesses(column: Column, ordinals: list[int], reals: list[float]) -> Iterator[Lattice]:
     if len(ordinals) < 2:
-        return []
+        return
     if column.form.mantissa:
-        return float_lattices(column.form, ordinals, reals)
-    spacing = math.gcd(*(each - ordinals[0] for each in ordinals))
-    return [integers(ordinals[0], spacing, 0)] if 1 < spacing < FAR else []
+        yield from float_lattices(column.form, ordinals, reals)
+    elif 1 < (spacing := math.gcd(*(each - ordinals[0] for each in ordinals))) < FAR:
+        yield integers(ordinals[0], spacing, 0)
 
 
-def _first_that_lasts(column: Column, start: int, guesses: list[Lattice]) -> Lattice | None:
+def _first_that_lasts(column: Column, start: int, guesses: Iterable[Lattice]) -> Lattice | None:
     for lattice in guesses:
         _extend(column, _empty(lattice), start, column.count, True)
         if lattice.stop >= min(start + _LEAST_RUN, column.count):

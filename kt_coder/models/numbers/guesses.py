@@ -27,38 +27,40 @@ _HANDICAPS = {NEAR: 0.4, DIGITS: 0.9}  # the first must pay for saying how near
 _MOST_STEPS_IN_LEAST_GAP = 12
 
 
-def float_lattices(form: Format, ordinals: list[int], reals: list[float]) -> list[Lattice]:
-    """The coarsest first. One that is hardly coarser than the floats is no use."""
+def float_lattices(form: Format, ordinals: list[int], reals: list[float]) -> Iterator[Lattice]:
+    """The coarsest of the exact kinds first. One that is hardly coarser than floats is no use."""
     distinct, sizes = sorted(set(reals)), sorted(map(abs, reals))
     zero_bits = common_zero_bits(form, ordinals)
-    fineness = math.ldexp(1, zero_bits - form.mantissa)
-    usual = sizes[len(sizes) // 2] or sizes[-1]
-    guesses = [
-        *_by_places(distinct, fineness),
-        *_by_digits(distinct, fineness),
-        *_dyadic(distinct),
-        *_near(distinct, fineness * sizes[-1]),
-    ]
+    fineness, usual = math.ldexp(1, zero_bits - form.mantissa), sizes[len(sizes) // 2] or sizes[-1]
+    least = 1.5 * math.ldexp(fineness, math.frexp(usual)[1] - 1)
 
     def gap(lattice: Lattice) -> float:
         """Between its usual points, less what tells against it."""
         return _HANDICAPS.get(lattice.kind, 1) / per_stride_at(lattice, usual)
 
-    least = 1.5 * math.ldexp(fineness, math.frexp(usual)[1] - 1)
-    useful = [
-        each for each in guesses if gap(each) > least and (each.kind == DIGITS or is_sane(each))
-    ]
-    return sorted(useful, key=gap, reverse=True) + [floats(zero_bits)] * bool(zero_bits)
+    def is_useful(lattice: Lattice) -> bool:
+        return gap(lattice) > least and (lattice.kind == DIGITS or is_sane(lattice))
+
+    quick = (
+        *_by_places(distinct, fineness, least),
+        *_by_digits(distinct, fineness),
+        *_dyadic(distinct),
+    )
+    yield from sorted(filter(is_useful, quick), key=gap, reverse=True)
+    yield from filter(is_useful, _near(distinct, fineness * sizes[-1]))
+    if zero_bits:
+        yield floats(zero_bits)
 
 
 def is_sane(lattice: Lattice) -> bool:
     return abs(lattice.offset) <= HUGE and TINY <= lattice.step <= HUGE
 
 
-def _by_places(distinct: list[float], fineness: float) -> Iterator[Lattice]:
+def _by_places(distinct: list[float], fineness: float, least: float) -> Iterator[Lattice]:
     """Decimals that were parsed are exact, and those that were worked out are only near."""
     few = distinct[:: len(distinct) // _FEW + 1]
-    for divisor in (float(10**places) for places in range(MOST_DIGITS + 1)):
+    divisors = (float(10**places) for places in range(MOST_DIGITS + 1))
+    for divisor in itertools.takewhile(lambda divisor: divisor * least < 1, divisors):
         misses = (abs(1 - round(each * divisor) / (each * divisor)) for each in few if each)
         if all(miss <= 2 * fineness for miss in misses):
             whole = [round(each * divisor) for each in distinct]

@@ -11,13 +11,13 @@ from kt_coder.native.memory import Buffer
 from kt_coder.planning.arrays.efforts import EFFORTS, numbers_for
 from kt_coder.planning.arrays.floats import are_scattered, seldom_recur
 from kt_coder.planning.arrays.recurrence import recurring_share
-from kt_coder.planning.arrays.trials import LONGEST_ROW, Reading, Trial, mixer_for
+from kt_coder.planning.arrays.trials import LONGEST_ROW, Reading, Trial, mixer_for, planes_pay
 from kt_coder.segments.plan import Recipe
 from kt_coder.transforms.palette import COUNT_BYTES, rank_size
 from kt_coder.transforms.registry import Step
 
 _LEAST_TRIAL, _MOST_TRIAL = 6 << 10, 256 << 10
-_LEAST_PIXELS = 96
+_LEAST_PIXELS, _LEAST_FOR_BOX = 96, 1 << 17
 _RGB = 3
 _LITTLE_ECHO, _MOST_ECHO = 0.06, 0.25
 _BENEFIT_OF_DOUBT = 0.3
@@ -42,6 +42,12 @@ def recipe_for(data: Buffer, layout: Layout, level: int, signs: Signs) -> Recipe
         palettes = []
     else:
         model = numbers_for(layout, len(data), level, is_fine)
+        if (
+            model.layout.plane
+            and len(data) > _LEAST_FOR_BOX * layout.pixel_size
+            and not planes_pay(data, model)
+        ):
+            model = Numbers(model.layout._replace(plane=0), model.effort)
         palettes = list(_palettes(data, layout, level))
     numbers, wanted = Recipe(None, (), model), len(data) // EFFORTS[level].trial_ratio
     recurring = recurring_share(data, layout.pixel_size)

@@ -16,6 +16,7 @@ LONGEST_ROW = (1 << 16) - 1  # of the mixer, in bytes
 _LEAST_TILE, _MOST_TILES = 256, 16  # pixels, and tiles
 _TILE_WIDTH, _TILE_HEIGHT = 256, 8  # pixels at most, and rows at least
 _BITS_TO_RECALL = 20
+_BOX_WIDTH, _BOX_HEIGHT, _BOX_PIXELS = 64, 32, 8192
 _GOLDEN = 0.618034  # by which tiles miss any period
 
 
@@ -49,6 +50,23 @@ class Trial(NamedTuple):
         if not numbers:
             bits -= self.recurring * max(bits - _BITS_TO_RECALL * pixels, 0) + self.unseen * bits
         return fixed_bits + bits
+
+
+def planes_pay(data: Buffer, model: Numbers) -> bool:
+    """Their neighbours take the place of some in the same plane, which may tell more."""
+    layout, size = model.layout, model.layout.pixel_size
+    width, height = min(layout.row, _BOX_WIDTH), min(layout.plane, _BOX_HEIGHT)
+    planes = len(data) // (layout.plane * layout.row * size)
+    depth = min(planes, _BOX_PIXELS // (width * height))
+    corner = (planes - depth) // 2 * layout.plane + (layout.plane - height) // 2
+    rows = (corner + z * layout.plane + y for z in range(depth) for y in range(height))
+    starts = ((each * layout.row + (layout.row - width) // 2) * size for each in rows)
+    box = b"".join(data[start : start + width * size] for start in starts)
+    solid, flat = (
+        Numbers(layout._replace(row=width, plane=plane), model.effort).encode(box, len(box))
+        for plane in (height, 0)
+    )
+    return solid.coded_bits <= flat.coded_bits
 
 
 def mixer_for(layout: Layout, level: int) -> Description:
