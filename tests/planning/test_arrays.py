@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from support.numbers import field, stored_as
 from support.samples import BLOCK_KINDS, noise, prose
 
@@ -109,7 +110,8 @@ def test_other_data_is_not_taken_for_numbers(name):
 
 
 def test_planes_that_say_nothing_of_each_other_are_given_up():
-    data = b"".join(stored_as("<f4", field((100, 120), seed)) for seed in range(12))
+    planes = np.random.default_rng(0).normal(size=(12, 100, 120))
+    data = stored_as("<f4", gaussian_filter(planes, (0, 2, 2)))
     assert layouts_in(data, Array(0, len(data), "<f4", (12, 100, 120))) == [Layout("<f4", row=120)]
 
 

@@ -66,7 +66,7 @@ def _by_places(distinct: list[float], fineness: float, least: float) -> Iterator
             whole = [round(each * divisor) for each in distinct]
             if step := math.gcd(*(each - whole[0] for each in whole)):
                 yield points(EXACT, float(whole[0]), float(step), divisor)
-                yield points(NEAR, 0.0, 1 / divisor)
+                yield points(NEAR, whole[0] % step / divisor, step / divisor)
             return
 
 
