@@ -23,12 +23,13 @@ from kt_coder.models.numbers.values import HUGE, TINY, Format
 NEARLY = 0.2  # of a step
 _FEW = 24
 _USUAL_DIGITS, _SPARE_PLACES = 10, 3
+_NO_ACCIDENT = 16  # times as coarse as the floats; rounding leaves finer lattices by itself
 _HANDICAPS = {NEAR: 0.4, DIGITS: 0.9}  # the first must pay for saying how near
 _MOST_STEPS_IN_LEAST_GAP = 12
 
 
-def float_lattices(form: Format, ordinals: list[int], reals: list[float]) -> Iterator[Lattice]:
-    """The coarsest of the exact kinds first. One that is hardly coarser than floats is no use."""
+def float_lattices(form: Format, ordinals: list[int], reals: list[float]) -> list[Lattice]:
+    """The coarsest first. One that is hardly coarser than the floats is no use."""
     distinct, sizes = sorted(set(reals)), sorted(map(abs, reals))
     zero_bits = common_zero_bits(form, ordinals)
     fineness, usual = math.ldexp(1, zero_bits - form.mantissa), sizes[len(sizes) // 2] or sizes[-1]
@@ -41,15 +42,12 @@ def float_lattices(form: Format, ordinals: list[int], reals: list[float]) -> Ite
     def is_useful(lattice: Lattice) -> bool:
         return gap(lattice) > least and (lattice.kind == DIGITS or is_sane(lattice))
 
-    quick = (
-        *_by_places(distinct, fineness, least),
-        *_by_digits(distinct, fineness),
-        *_dyadic(distinct),
-    )
-    yield from sorted(filter(is_useful, quick), key=gap, reverse=True)
-    yield from filter(is_useful, _near(distinct, fineness * sizes[-1]))
-    if zero_bits:
-        yield floats(zero_bits)
+    guesses = [*_by_places(distinct, fineness, least), *_by_digits(distinct, fineness)]
+    guesses += _dyadic(distinct)
+    if max(map(gap, guesses), default=0) < _NO_ACCIDENT * least:  # this one takes long
+        guesses += _near(distinct, fineness * sizes[-1])
+    useful = sorted(filter(is_useful, guesses), key=gap, reverse=True)
+    return useful + [floats(zero_bits)] * bool(zero_bits)
 
 
 def is_sane(lattice: Lattice) -> bool:
