@@ -56,6 +56,20 @@ def test_bright_and_dull_photographs_are_read_as_rows_of_pixels(brightness, tint
     assert layouts_in(photograph(200, brightness, tint).tobytes()) == [Layout("|u1", 3, 200)]
 
 
+def test_channels_that_are_nearly_alike_are_still_told_apart():
+    rng = np.random.default_rng(0)
+    middle, side = 3000 * field(40_000), 20 * np.sin(np.arange(40_000) / 900) + 9 * rng.normal()
+    sound = np.stack([middle + side, middle - side], axis=1)
+    assert [each.channels for each in layouts_in(stored_as("<i2", sound))] == [2]
+
+
+def test_many_short_copies_do_not_sway_the_trial():
+    source = BLOCK_KINDS["sound"].make(160_001)[1:]
+    clips = [source[start : start + 8000] for start in range(0, len(source), 8000)] * 20
+    random.Random(0).shuffle(clips)
+    assert size_of(b"".join(clips)) < 1.03 * size_of(source) + 400 * 12
+
+
 def test_records_of_two_lengths_are_told_apart():
     rng = np.random.default_rng(0)
     tables = [rng.normal(size=(2500, n)) * 10.0 ** rng.integers(-9, 9, n) for n in (23, 37)]

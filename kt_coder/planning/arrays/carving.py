@@ -7,6 +7,8 @@ from kt_coder.native.arrays import Array
 from kt_coder.planning.arrays.choosing import Signs, recipe_for
 from kt_coder.planning.arrays.efforts import EFFORTS
 from kt_coder.planning.arrays.finding import Found, guessed, hinted
+from kt_coder.planning.arrays.strides import with_rows
+from kt_coder.planning.arrays.trials import only
 from kt_coder.planning.parts import Part, without
 from kt_coder.planning.repeats import MAX_PARTS, Repeats
 from kt_coder.segments.plan import Recipe
@@ -49,14 +51,16 @@ def _recipe(host: Part, array: Found, repeats: Repeats, level: int) -> Recipe | 
     data = host.block[start:stop]
     data = steps[0].start().forward(data, start) if steps else data
     signs = Signs(is_hinted, repeats.share_of(start, stop), _original(host, start, stop))
+    if not is_hinted and signs.original != [(0, 1)]:  # a copy's distance may have passed for a row
+        original = only(signs.original, data, layout.pixel_size)
+        layout = with_rows(original, layout._replace(row=0, plane=0))
     recipe = recipe_for(data, layout, level, signs)
     return recipe and recipe._replace(steps=(*steps, *recipe.steps))
 
 
-def _original(host: Part, start: int, stop: int) -> tuple[float, float]:
-    """Where the array is not copies or padding, if that is little of it and mostly in one piece."""
+def _original(host: Part, start: int, stop: int) -> list[tuple[float, float]]:
+    """Where the array is not copies or padding, if that is little of it."""
     whole, size = Part(host.block), stop - start
     whole.spans, whole.dull_windows = [(start, stop)], host.dull_windows
-    first, last = (telling := whole.telling()).longest()
-    is_telling = 2 * telling.size < size and 2 * (last - first) > telling.size
-    return ((first - start) / size, (last - start) / size) if is_telling else (0, 1)
+    spans = telling.spans if 2 * (telling := whole.telling()).size < size else whole.spans
+    return [((first - start) / size, (last - start) / size) for first, last in spans]

@@ -29,7 +29,7 @@ class Signs(NamedTuple):
 
     is_hinted: bool
     echo: float  # its share in short repeats, which the mixer will find and a trial mostly misses
-    original: tuple[float, float]  # the shares of its length between which to try it
+    original: list[tuple[float, float]]  # where to try it, as shares of its length
 
 
 def recipe_for(data: Buffer, layout: Layout, level: int, signs: Signs) -> Recipe | None:
@@ -58,14 +58,21 @@ def recipe_for(data: Buffer, layout: Layout, level: int, signs: Signs) -> Recipe
         # The mixer can win only if these are not such floats at all, which a glance will show.
         layout, wanted, unseen = layout._replace(row=0, plane=0), 0, -_BENEFIT_OF_DOUBT
     readings = [Reading(None, data, layout), Reading(numbers, data, layout), *palettes]
-    if not is_hinted and layout.pixel_size == 1 and layout.row and layout.row % _RGB == 0:
-        colours = layout._replace(channels=_RGB, row=layout.row // _RGB)  # dull ones look alike
-        model = numbers_for(colours, len(data), level, is_fine)
-        readings.append(Reading(Recipe(None, (), model), data, colours))
+    if not is_hinted and not is_fine and (other := _with_like_channels(layout)):
+        model = numbers_for(other, len(data), level, is_fine)
+        readings.append(Reading(Recipe(None, (), model), data, other))
     size = max(min(wanted, _MOST_TRIAL), _LEAST_TRIAL, _LEAST_PIXELS * layout.pixel_size)
     return min(
         readings, key=Trial(size / len(data), original, unseen, recurring, level).bits
     ).recipe
+
+
+def _with_like_channels(layout: Layout) -> Layout | None:
+    """Dull colours, and sound from the middle, pass for one channel."""
+    if layout.pixel_size == 1 and layout.row and layout.row % _RGB == 0:
+        return layout._replace(channels=_RGB, row=layout.row // _RGB)
+    is_mono = layout.channels == 1 and layout.value_size in (2, 3) and not layout.row
+    return layout._replace(channels=2) if is_mono else None
 
 
 def _palettes(data: Buffer, layout: Layout, level: int) -> Iterator[Reading]:

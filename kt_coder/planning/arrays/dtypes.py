@@ -8,13 +8,13 @@ from kt_coder.models.numbers.layout import MAX_CHANNELS, Layout
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, F64s, I64s, zeros
 from kt_coder.native.scalars import leading_zeros, local_copy, select, trailing_zeros
+from kt_coder.planning.arrays.strides import NARROW
 from kt_coder.theory.logarithms import log2
 
 GLANCE = 16 << 10
 _WINDOW, _FIRST_WINDOW = 1536, 768  # bytes
 _FEW_VALUES = 96
 _LENGTHS = 65
-_NARROW = 4  # channels; each count up to here is tried
 _FAR = 149, 263, 397  # pixels; not all of these can be near a whole number of rows
 _LEAST_GAIN = 0.7  # bits a value, over strangers
 _LEAST_GAIN_OF_RECORDS, _LEAST_GAIN_OF_INTEGERS = 1.5, 5  # with less, their length is a row's
@@ -53,9 +53,9 @@ def guess(glance: Buffer) -> Guess:
 
 
 def _guess_of(glance: Buffer, lead: int, layout: Layout, window: int) -> Guess:
-    """A single channel may also pass for a few."""
-    last = _NARROW if layout.channels == 1 else layout.channels
-    bits = _bits(glance[lead:], layout, layout.channels, last, window) / layout.value_size + 0.05
+    """A few channels may pass for any few, since they are often alike."""
+    first, last = (1, NARROW) if layout.channels <= NARROW else (layout.channels, 0)
+    bits = _bits(glance[lead:], layout, first, last, window) / layout.value_size + 0.05
     bits *= (_OFF_PHASE if lead else 1) * (_BIG_ENDIAN if layout.dtype[0] == ">" else 1)
     return Guess(bits * (1 if layout.is_float else _INTEGER), lead, layout)
 
@@ -72,9 +72,9 @@ def are_numbers(glance: Buffer, guessed: Guess) -> bool:
 
 
 def with_channels(glance: Buffer, layout: Layout) -> Layout:
-    narrow = _bits_by_lag(glance, layout, range(1, _NARROW + 1), _WINDOW)
+    narrow = _bits_by_lag(glance, layout, range(1, NARROW + 1), _WINDOW)
     narrow[0] /= _CHANNELS
-    lengths = range(_NARROW + 1, MAX_CHANNELS + 1)
+    lengths = range(NARROW + 1, MAX_CHANNELS + 1)
     wide = _bits_by_lag(glance, layout, lengths, _FEW_VALUES * layout.value_size)
     nearly_best = min(wide) + _LEAST_GAIN_OF_RECORDS  # the best may span several records
     record = next(each for each, bits in zip(lengths, wide, strict=True) if bits < nearly_best)
@@ -84,7 +84,7 @@ def with_channels(glance: Buffer, layout: Layout) -> Layout:
 
 def are_records(glance: Buffer, layout: Layout, length: int) -> bool:
     """Whether rows of this length have unlike columns, which are then best taken as channels."""
-    gain = _bits(glance, layout, 1, _NARROW) - _bits(glance, layout, length)
+    gain = _bits(glance, layout, 1, NARROW) - _bits(glance, layout, length)
     return gain > (_LEAST_GAIN_OF_RECORDS if layout.is_float else _LEAST_GAIN_OF_INTEGERS)
 
 

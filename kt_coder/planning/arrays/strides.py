@@ -12,6 +12,7 @@ from kt_coder.native.lanes import load, maximum, store
 from kt_coder.native.memory import Buffer, F64s, I64s, zeros
 from kt_coder.native.scalars import float_bits, leading_zeros, local_copy
 
+NARROW = 4  # channels, as of sound or pixels
 _LANES = 8
 _LONGEST = 1 << 14
 _LEAST_ROWS, _LEAST_PLANES = 6, 2
@@ -30,6 +31,8 @@ def with_rows(data: Buffer, layout: Layout) -> Layout:
     if not (row := _stride(column, [column] * _WINDOWS, 1, column.count // _LEAST_ROWS)):
         return layout
     row = _stride(column, [column] * _WINDOWS, 1, row // 3, row) or row  # it may be a plane
+    if row * layout.channels <= NARROW:  # channels so alike that they passed for one
+        return with_rows(data, layout._replace(channels=row * layout.channels))
     down = layout._replace(channels=layout.channels * row)
     lefts = (n * row // _COLUMNS * layout.channels for n in range(_COLUMNS))
     columns = [column_of(data, down, left) for left in lefts]

@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 class Trial(NamedTuple):
     share: float  # of the array
-    between: tuple[float, float]  # shares of its length
+    stretches: list[tuple[float, float]]  # from which to take it, as shares of its length
     unseen: float  # the share of its bits that the mixer is let off
     recurring: float  # the share of pixels that have come before
     level: int
@@ -38,8 +38,8 @@ class Trial(NamedTuple):
         """For the whole array."""
         recipe, data, layout, fixed_bits = reading
         pixels = len(data) // layout.pixel_size
-        first, last = (int(each * pixels) * layout.pixel_size for each in self.between)
-        excerpt, tiles = _tiles(data[first:last], layout, int(self.share * pixels))
+        source = only(self.stretches, data, layout.pixel_size)
+        excerpt, tiles = _tiles(source, layout, int(self.share * pixels))
         numbers = recipe.model if recipe and isinstance(recipe.model, Numbers) else None
         model: Model = (
             Numbers(tiles, numbers.effort)
@@ -50,6 +50,13 @@ class Trial(NamedTuple):
         if not numbers:
             bits -= self.recurring * max(bits - _BITS_TO_RECALL * pixels, 0) + self.unseen * bits
         return fixed_bits + bits
+
+
+def only(stretches: list[tuple[float, float]], data: Buffer, pixel_size: int) -> Buffer:
+    pixels = len(data) // pixel_size
+    edges = ((int(first * pixels), int(last * pixels)) for first, last in stretches)
+    pieces = [data[first * pixel_size : last * pixel_size] for first, last in edges]
+    return memoryview(b"".join(pieces)) if pieces[1:] else pieces[0]
 
 
 def planes_pay(data: Buffer, model: Numbers) -> bool:
