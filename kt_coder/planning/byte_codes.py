@@ -9,9 +9,13 @@ from kt_coder.native.memory import Buffer, I32s, U8s, zeros
 
 
 def depths_for(excerpt: Buffer) -> tuple[int, ...]:
+    return fitted_depths(byte_counts(excerpt))
+
+
+def byte_counts(excerpt: Buffer) -> Buffer:
     counts = zeros(4 * 256).cast("i")
     count_bytes(excerpt, len(excerpt), counts)
-    return fitted_depths(counts)
+    return counts
 
 
 def fitted_depths(counts: Sequence[int]) -> tuple[int, ...]:

@@ -105,6 +105,7 @@ def _unit(recipe: Recipe) -> int:
         return 1
     if isinstance(recipe.model, Numbers):
         return recipe.model.layout.pixel_size
-    assert isinstance(recipe.model, Described)  # the planner chooses no other
+    if not isinstance(recipe.model, Described):
+        return 1
     element, row, _ = recipe.model.description.grid
     return row if 0 < row <= _SHORT_ROW and recipe.kind is Kind.RECORDS else element

@@ -12,6 +12,7 @@ from kt_coder.planning.excerpts import Excerpt
 from kt_coder.planning.parts import Part
 from kt_coder.planning.readings import best_reading
 from kt_coder.planning.refining import refined
+from kt_coder.planning.sorting import sorted_recipe
 from kt_coder.planning.tuning import TEXTS, choice_for_keys, recalls_noise, starting_choice
 from kt_coder.segments.plan import MAX_STEPS, Recipe
 
@@ -30,7 +31,10 @@ def choose_recipes(
     budget = Budget(level, size, sum(part.work for part in parts), pause)
     kinds = [_by_kind(part, budget) for part in parts]
     choices = [_with_transforms(*each, budget) for each in zip(kinds, parts, strict=True)]
-    return [_fitted(*each, budget).recipe() for each in zip(choices, parts, strict=True)]
+    return [
+        sorted_recipe(choice, part, level) or _fitted(choice, part, budget).recipe()
+        for choice, part in zip(choices, parts, strict=True)
+    ]
 
 
 def _by_kind(part: Part, budget: Budget) -> Choice:

@@ -9,16 +9,18 @@ from kt_coder.models.base import BYTES, Model
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.numbers.model import Numbers
+from kt_coder.models.sorting.model import Sorted
 from kt_coder.models.stored import Stored
 from kt_coder.segments.fields import Fields, padded
 from kt_coder.segments.mixer_fields import code_description
 from kt_coder.segments.number_fields import BLANK_NUMBERS, code_numbers
 from kt_coder.segments.plan import COPY, MAX_RECIPES, MAX_SEGMENTS, MAX_STEPS, Plan, Recipe, Segment
+from kt_coder.segments.sorting_fields import BLANK_SORTED, code_sorted
 from kt_coder.transforms import registry as transforms
 from kt_coder.transforms.registry import Step
 
 _KIND_BITS = 5
-_NUMBERS, _OTHER_MODEL = 30, 31  # in place of a kind
+_SORTED, _NUMBERS, _OTHER_MODEL = 29, 30, 31  # in place of a kind
 _BLANK_RECIPE, _BLANK_SEGMENT = Recipe(None, (), Stored()), Segment(0, COPY)
 
 
@@ -75,13 +77,16 @@ def _code_segment(fields: Fields, given: Segment, offset: int, recipes: list[Rec
 
 def _code_recipe(fields: Fields, given: Recipe, level: int) -> Recipe:
     numbers = given.model if isinstance(given.model, Numbers) else None
-    other = _NUMBERS if numbers else _OTHER_MODEL
+    sorter = given.model if isinstance(given.model, Sorted) else None
+    other = _NUMBERS if numbers else _SORTED if sorter else _OTHER_MODEL
     number = fields.bits(other if given.kind is None else given.kind, _KIND_BITS)
     steps: list[Step] = []
     while len(steps) < MAX_STEPS and fields.flag(len(steps) < len(given.steps)):
         steps.append(_code_step(fields, given.steps[len(steps)] if given.steps else None))
     if number == _NUMBERS:
         return Recipe(None, tuple(steps), code_numbers(fields, numbers or BLANK_NUMBERS))
+    if number == _SORTED:
+        return Recipe(None, tuple(steps), code_sorted(fields, sorter or BLANK_SORTED))
     if number == _OTHER_MODEL:
         return Recipe(None, tuple(steps), _code_model(fields, given.model))
     if number >= len(Kind):

@@ -112,7 +112,7 @@ def _grid(fields: Fields, given: Grid) -> Grid:
     return Grid(element, fields.bits(given.row, 16), fields.bits(given.origin, 1))
 
 
-def _depths(fields: Fields, given: tuple[int, ...]) -> tuple[int, ...]:
+def code_depths(fields: Fields, given: tuple[int, ...]) -> tuple[int, ...]:
     """Runs of one depth, since alphabets are made of ranges."""
     depths: list[int] = []
     for depth in given:
@@ -135,5 +135,5 @@ def _plain(fields: Fields, given: Plain) -> Plain:
 # In the order of `Description`'s fields.
 _PARTS: tuple[Callable[[Fields, Any], Any], ...] = (
     *(_contexts, _selectors, _match_orders, _tables, _gate_odds, _gate_mask),
-    *(_rates, _grid, _depths, _plain),
+    *(_rates, _grid, code_depths, _plain),
 )

@@ -15,6 +15,7 @@ from kt_coder.models.mix.chunks import code_chunks
 from kt_coder.models.mix.described import OTHER_TABLES, Described, most_table_bytes
 from kt_coder.models.mix.fallback import TREE_LEAD_BITS, TREE_LEVEL, shortest
 from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.models.sorting.model import LAST_SORTING_LEVEL, Sorted, Sorting
 from kt_coder.models.stored import Stored
 from kt_coder.models.weighting.tree_depth import most_auto_bytes
 from kt_coder.native.arrays import Array
@@ -39,6 +40,7 @@ MOST_UNPACKED = 192 << 20  # which keeps every level within the default memory l
 # Those of `unpacking.marks`, which a short block without them need not import.
 MARKS = b"PK\3\4", b"\x1f\x8b\x08", b"IHDR", b"eam\n", b"eam\r"
 
+_SORTED = Sorted(Sorting())
 _SHORT_SEARCH = 1 << 16
 _GROWTH_BITS = 8  # one more byte of the header
 _OVER_TREE_BITS = CHOICE_BITS + TREE_LEAD_BITS + 8  # the last byte covers the coder's rounding
@@ -69,10 +71,12 @@ class Mix(Model):
 
     def memory(self, size: int) -> int:
         """No plan may need more, so this is part of the format. `size` more holds a strand."""
-        return most_table_bytes(self.level, size) + size
+        return max(most_table_bytes(self.level, size), _SORTED.memory(size)) + size
 
     def memory_to_write(self, size: int) -> int:
-        return max(self.memory(size), (most_auto_bytes(size) + size) * (self.level >= TREE_LEVEL))
+        to_sort = _SORTED.memory_to_write(size) * (self.level <= LAST_SORTING_LEVEL)
+        for_tree = most_auto_bytes(size) * (self.level >= TREE_LEVEL)
+        return max(self.memory(size), max(to_sort, for_tree) + size)
 
     def predictor(self) -> Predictor:
         """Streams of `Encoder.encode_with` depend on this description."""
@@ -84,7 +88,10 @@ class Mix(Model):
         simpler = [markov.code_bytes] + [tree.code_symbols] * (self.level >= TREE_LEVEL)
         loops += [loop[mode] for mode in DIRECTIONS for loop in simpler]
         loops += kernels_in("unpacking") if self.level >= UNPACKING_LEVEL else []
-        loops += [each for each in kernels_in("models.numbers") if each.constants[:1] != (MEASURE,)]
+        others = kernels_in(
+            "models.numbers", *["models.sorting"] * (self.level <= LAST_SORTING_LEVEL)
+        )
+        loops += [each for each in others if each.constants[:1] != (MEASURE,)]
         return [
             *loops,
             _code_uniform,
@@ -269,6 +276,9 @@ class Unpacked(Mix):
 
 class _Format1(Mix):
     """Only reads."""
+
+    def memory(self, size: int) -> int:
+        return most_table_bytes(self.level, size) + size
 
     def segments(self, payload: Buffer, size: int) -> list[contents.Entry]:
         return [contents.entry_for(format_1.recipe_in(payload, self.level), 0, size, len(payload))]

@@ -1,0 +1,1 @@
+"""Block sorting: bytes in the order of what follows them, coded as runs."""
