@@ -61,7 +61,10 @@ def compile(
     models += map(registry.parse, names)
     models = models or [choose_model(None, None)]
     kernels = every_kernel() if everything else [k for model in models for k in model.kernels()]
-    jobs = [Job(_load, (kernel,), memory=_COMPILER_MEMORY) for kernel in dict.fromkeys(kernels)]
+    by_module: dict[str, list[Kernel]] = {}  # a compiler shares its work among these
+    for kernel in kernels:
+        by_module.setdefault(kernel.function.__module__, []).append(kernel)
+    jobs = [Job(_load, (each,), memory=_COMPILER_MEMORY) for each in by_module.values()]
     jobs += [Job(_round_trip, (model,), memory=_COMPILER_MEMORY) for model in models]
     list(run_in_order(jobs, threads))
     entries = [cache.read(loader.cache_key(name)) for name in loader.loaded()]
@@ -75,8 +78,10 @@ def every_kernel() -> list[Kernel]:
     return kernels_in(*_PACKAGES_WITH_KERNELS)
 
 
-def _load(kernel: Kernel, tick: Tick) -> object:
-    return kernel.machine_code
+def _load(kernels: list[Kernel], tick: Tick) -> None:
+    for kernel in kernels:
+        tick(0)
+        loader.load(kernel.name)
 
 
 def _round_trip(model: Model, tick: Tick) -> None:

@@ -9,7 +9,7 @@ import tempfile
 import pytest
 from support.samples import KERNEL
 
-from kt_coder.native import cache, loader
+from kt_coder.native import cache, target
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="relies on POSIX permissions")
 
@@ -111,10 +111,64 @@ def test_no_python_to_compile_with(project, executable):
 
 
 def test_two_architectures_have_their_own_entries_for_a_generic_cpu(monkeypatch):
-    monkeypatch.setattr(loader, "target_cpu", lambda: ("generic", ""))
-    ours = loader.cache_key("kernel")
-    monkeypatch.setattr(loader.llvm, "get_process_triple", lambda: "riscv64-unknown-linux-gnu")
-    assert loader.cache_key("kernel") != ours
+    monkeypatch.setattr(target, "named_cpu", lambda: "generic")
+    ours = target.identity.__wrapped__()
+    monkeypatch.setattr(os, "uname", lambda: os.uname_result(["riscv64"] * 5))
+    monkeypatch.setattr(target.llvm, "get_process_triple", lambda: "riscv64-unknown-linux-gnu")
+    assert target.identity.__wrapped__() != ours
+
+
+def test_a_cpu_is_told_by_its_flags_or_else_by_llvm(tmp_path, monkeypatch):
+    def identity(listing):
+        (tmp_path / "cpus").write_text(listing)
+        return target.identity.__wrapped__()
+
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(target, "named_cpu", lambda: "")
+    monkeypatch.setattr(target, "_CPU_LIST", tmp_path / "cpus")
+    x86 = "vendor_id\t: AMD\ncpu family\t: 25\nmodel\t\t: 1\ncpu MHz\t: {}\nflags\t: {}\n\n".format
+    assert identity(x86(2000, "avx2")) == identity(x86(3000, "avx2")) != identity(x86(2000, "sse"))
+    assert identity("Features\t: fp asimd\n")[1:] == target.target_cpu()
+
+
+CLEARS = """
+from kt_coder.native.kernel import kernel
+from kt_coder.native.memory import U8s
+
+@kernel
+def clear(data: U8s, size: int) -> float:
+    for index in range(size):  # LLVM calls memset for this
+        data[index] = 0
+    return size * 0.3
+"""
+CLEARING = """
+import sys, clears
+assert clears.clear(data := bytearray(b"abc" * 100), 299) == 299 * 0.3
+assert data == bytes(299) + b"c"
+"""
+
+
+def test_one_child_serves_two_kernels_and_each_depends_on_its_own_sources(project):
+    (project / "clears.py").write_text(CLEARS)
+    starts = "import sys; starts = []; sys.addaudithook(lambda e, _: starts.append(e))"
+    once = "import tiny; tiny.add(1); assert starts.count('subprocess.Popen') == 1"
+    assert result(start(project, f"{starts}{CLEARING}{once}")) == 42
+
+    is_mapped = sys.platform == "linux" and os.uname().machine == "x86_64"
+    needs_llvm = f"assert ('llvmlite.binding' in sys.modules) != {is_mapped}"
+    assert result(start(project, f"{NO_COMPILER}{CLEARING}{needs_llvm}")) == 42
+    (project / "clears.py").write_text("")
+    assert result(start(project, NO_COMPILER)) == 42
+
+
+def test_llvm_links_what_the_compiler_cannot_and_a_lost_child_is_replaced(project):
+    (project / "clears.py").write_text(CLEARS)
+    script = "from kt_coder.native import elf; elf.linked = lambda code: None"
+    (project / "sitecustomize.py").write_text(script)
+    lose = "from kt_coder.native import children; children._idle[0].kill()"
+    process = start(project, CLEARING + lose, PYTHONPATH=str(project))
+    assert result(process) == 42
+    assert not any(b"image\0" in entry.read_bytes() for entry in (project / "cache").iterdir())
 
 
 def test_a_lazy_name_in_a_kernel_fails_and_is_not_cached(project):
@@ -125,10 +179,14 @@ def test_a_lazy_name_in_a_kernel_fails_and_is_not_cached(project):
     assert not (project / "cache").exists()
 
 
+def sources_of(path):
+    return {str(path): cache.source_hash(str(path))}
+
+
 @pytest.fixture
 def entry(project, monkeypatch):
     monkeypatch.setenv("KT_CODER_CACHE", str(project / "cache"))
-    cache.write(KEY, [str(project / "tiny.py")], b"object code")
+    cache.write(KEY, sources_of(project / "tiny.py"), b"object code")
     assert cache.read(KEY) == (str(project / "cache"), b"object code")
     (path,) = (project / "cache").iterdir()
     return path
@@ -153,7 +211,7 @@ def test_an_entry_serves_only_its_own_compiler_and_cpu(entry):
 def test_a_folder_that_others_can_write_is_neither_read_nor_written(entry, mode):
     entry.parent.chmod(mode)
     assert cache.read(KEY) is None
-    cache.write(("another",), [__file__], b"object code")
+    cache.write(("another",), sources_of(__file__), b"object code")
     assert list(entry.parent.iterdir()) == [entry]
 
 

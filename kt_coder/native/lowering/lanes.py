@@ -12,9 +12,9 @@ from numba import types
 from numba.extending import models, register_model
 
 from kt_coder.native import lanes
-from kt_coder.native.loader import target_cpu
 from kt_coder.native.lowering.memory import element_address
 from kt_coder.native.lowering.rules import I8, I32, I64, Call, lowers, widened
+from kt_coder.native.target import target_cpu
 
 _HAS_AVX2 = "+avx2" in target_cpu()[1].split(",")
 
