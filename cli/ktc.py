@@ -1,13 +1,10 @@
 """The `ktc` command. Each subcommand is the function of its name in the module of its name."""
 
-import gc
 import importlib
 
 import click
 
 import kt_coder
-
-from .terminal.reporting import run
 
 COMMANDS = {  # and the package of each
     **dict.fromkeys(("compress", "decompress", "verify", "info"), ".files."),
@@ -42,11 +39,3 @@ def ktc() -> None:
       ktc redundancy notes.txt
       ktc identify --help
     """
-    if not gc.isenabled():  # the subcommand has now been imported
-        gc.freeze()
-        gc.enable()
-
-
-def main() -> None:
-    gc.disable()  # imports make no garbage, and searching them for it slows the start
-    run(ktc)

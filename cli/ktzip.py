@@ -8,7 +8,6 @@ import kt_coder
 
 from . import options
 from .files.request import Request
-from .terminal.reporting import run
 lazy from .files.compress import compress_files
 lazy from .files.decompress import decompress_files
 lazy from .files.info import list_files
@@ -61,7 +60,3 @@ def ktzip(decompress: bool, test: bool, listing: bool, **given: Any) -> None:
         decompress_files(request)
     else:
         compress_files(request)
-
-
-def main() -> None:
-    run(ktzip)

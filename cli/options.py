@@ -1,5 +1,6 @@
 """The options of `ktzip` and the file commands of `ktc`. Other commands borrow a few."""
 
+import itertools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -20,10 +21,12 @@ class LevelCommand(click.Command):
         letters = "".join(name[1] for name in with_value if len(name) == 2)
         words = iter(args)
         while (word := next(words, "--")) != "--":
-            bundle = re.fullmatch(f"-(?!-)([^{letters}]*)(.*)", word, re.DOTALL)
-            if bundle and (level := re.search("[0-9]{2,}|0", bundle[1])):
-                raise click.UsageError(f"levels run from -1 to -9; there is no -{level[0]}", ctx)
-            if word in with_value or (bundle and len(bundle[2]) == 1):
+            bundle = word[1:] if word.startswith("-") and not word.startswith("--") else ""
+            flags = "".join(itertools.takewhile(lambda letter: letter not in letters, bundle))
+            for is_number, run in itertools.groupby(flags, "0123456789".__contains__):
+                if is_number and (len(level := "".join(run)) > 1 or level == "0"):
+                    raise click.UsageError(f"levels run from -1 to -9; there is no -{level}", ctx)
+            if word in with_value or len(bundle) == len(flags) + 1:
                 next(words, None)
         return super().parse_args(ctx, args)
 

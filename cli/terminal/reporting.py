@@ -1,6 +1,7 @@
 """How commands end, and how they tell the user what went wrong."""
 
-import gc
+import atexit
+import os
 import sys
 from typing import NoReturn
 
@@ -45,13 +46,13 @@ def run(command: click.Command) -> NoReturn:
         _run(command)
     except Signalled as stop:
         die_of(stop.name)
-    finally:
-        gc.freeze()  # the collection at exit is a tenth of a short run
 
 
 def _run(command: click.Command) -> NoReturn:
     try:
-        sys.exit(command(arguments(), standalone_mode=False, windows_expand_args=False))
+        if status := command(arguments(), standalone_mode=False, windows_expand_args=False):
+            sys.exit(status)
+        _leave()
     except click.ClickException as error:
         error.show()
         sys.exit(1)
@@ -60,3 +61,11 @@ def _run(command: click.Command) -> NoReturn:
     except EXPECTED_ERRORS as error:
         drop_unwritable_output()
         sys.exit(f"{command.name}: {printable(describe(error))}")
+
+
+def _leave() -> NoReturn:
+    """After a success. Python would free every object first, which is a tenth of a short run."""
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(0)

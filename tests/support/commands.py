@@ -14,7 +14,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="relies on POSIX")
 
 def command_line(program, *arguments, prelude=""):
     """`prelude` is Python that runs first in that process, to set a limit or fake a fault."""
-    code = f"{prelude}\nfrom kt_coder_cli.{program} import main; main()"
+    code = f"{prelude}\nfrom kt_coder_cli import start; start.{program}()"
     return [sys.executable, "-c", code, *map(str, arguments)]
 
 
