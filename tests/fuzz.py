@@ -43,11 +43,14 @@ from kt_coder.container.blocks import header_for  # noqa: E402
 from kt_coder.container.placement import Loss  # noqa: E402
 from kt_coder.container.recovery import recover  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
+from kt_coder.models.mix import spares  # noqa: E402
 from kt_coder.models.mix.model import Mix  # noqa: E402
 from kt_coder.models.numbers.layout import DTYPES  # noqa: E402
 from kt_coder.native.arrays import Array  # noqa: E402
 from kt_coder.planning.planner import plan_block  # noqa: E402
 from kt_coder.unpacking import layers, unpack  # noqa: E402
+
+spares.LONGEST = -1  # each case gets new tables, against its own fences
 
 MEMORY_CAP = 4 << 30
 BATCH, BATCH_SECONDS = 200, 120  # long enough to compile a kernel on a busy machine

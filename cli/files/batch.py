@@ -63,7 +63,8 @@ class Batch:
         with contextlib.ExitStack() as cleanup:
 
             def pace(names: Iterable[str]) -> Iterable[str]:
-                if (threads or available_cores()) == 1:
+                is_single = len(request.files) < 2 and not request.recursive
+                if is_single or (threads or available_cores()) == 1:
                     return names
                 return cleanup.enter_context(contextlib.closing(self._look_ahead(names, threads)))
 
@@ -105,7 +106,8 @@ class Batch:
             return None
         with contextlib.suppress(*EXPECTED_ERRORS), open(name, "rb") as source:
             if block := self._only_block(source):
-                job = Job(self._convert_in_memory, (name,), os.path.getsize(name), block.memory)
+                size, memlimit = os.path.getsize(name), self._request.memlimit
+                job = Job(self._convert_in_memory, (name,), size, block.memory, memlimit)
                 is_remote = bool(self._request.scheduler)  # then a thread mostly waits
                 return _Plan(job, on_thread=is_remote or block.size >= WORTH_A_THREAD)
         return None

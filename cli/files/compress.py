@@ -7,7 +7,7 @@ import click
 
 from kt_coder.container.settings import choose_block_size, choose_model
 from kt_coder.container.writer import StreamWriter
-from kt_coder.jobs.limits import memory_to_write
+from kt_coder.jobs.limits import memory_to_write_data
 from kt_coder.jobs.queue import Progress
 
 from .. import options
@@ -47,7 +47,9 @@ def compress_files(request: Request) -> None:
     block_size = choose_block_size(model, request.block_size, request.memlimit)
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
-        writer = StreamWriter(sink.write, model, block_size, threads, executor, progress)
+        writer = StreamWriter(
+            sink.write, model, block_size, request.memlimit, threads, executor, progress
+        )
         with contextlib.closing(writer):
             while data := source.read(_READ_SIZE):
                 writer.write(data)
@@ -58,7 +60,7 @@ def compress_files(request: Request) -> None:
         size = known_size(source)
         if not size or size > block_size:  # files under /proc have content, but a size of 0
             return None
-        return OnlyBlock(size, memory_to_write(model, size))
+        return OnlyBlock(size, memory_to_write_data(model, source.read()))
 
     with workers(request.threads, request.scheduler) as (threads, executor):
         Batch(request, convert, only_block, compressing=True).run(threads)

@@ -27,7 +27,7 @@ SLICE_SYMBOLS = 1 << 16  # a tenth of a second for the slowest model
 MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
 
 _OVERHANG = 32  # bytes of code, for a value that only starts within a slice
-_SPARE_BYTES = 512  # so that short messages and single steps seldom grow the buffer
+_SPARE_BYTES = 4096  # so that short messages and single steps seldom grow the buffer
 _LEAD, _TAIL = bytes(LEAD_BYTES), bytes(TAIL_BYTES)
 _START = bytes(RangeCoder(range=FULL_RANGE, position=LEAD_BYTES, likelihood=1.0))
 
@@ -92,7 +92,7 @@ class Channel:
     def code_uniform(self, value: int, choices: int) -> int:
         """Code one of up to 2**32 equally likely values, and return it."""
         self.reserve(MAX_STEP_BYTES)
-        return _code_uniform(self.mode, self.coder, value, choices)
+        return uniform_step(self.mode, self.coder, value, choices)
 
     def mark(self) -> Mark:
         """The state now, for `rewind`."""
@@ -151,5 +151,5 @@ class Channel:
 
 
 @kernel
-def _code_uniform(mode: int, coder: RangeCoder, value: int, choices: int) -> int:
+def uniform_step(mode: int, coder: RangeCoder, value: int, choices: int) -> int:
     return code_uniform(mode, coder, value, choices)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
 from kt_coder.errors import CorruptError, UnsupportedError
-from kt_coder.jobs.limits import memory_needed, memory_to_write, require_memory
+from kt_coder.jobs.limits import memory_needed, memory_to_write_data, require_memory
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import Array
@@ -15,19 +15,17 @@ from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.mix.model import Mix
 lazy from kt_coder.segments.contents import Entry
 
-_LONG_BLOCK = 1 << 16  # a shorter one unpacks to too little to matter
+
+def encoding_job(
+    model: Model, data: Buffer, last: bool, memlimit: int, arrays: Sequence[Array] = ()
+) -> Job:
+    arguments = model.told_of(arrays) if arrays else model, data, last
+    return Job(encode_block, arguments, len(data), memory_to_write_data(model, data), memlimit)
 
 
-def encoding_job(model: Model, data: Buffer, last: bool, arrays: Sequence[Array] = ()) -> Job:
-    size = len(data)
-    memory = memory_to_write(model, size)
-    if size >= _LONG_BLOCK and hasattr(model, "memory_to_unpack"):
-        memory = max(memory, model.memory_to_unpack(data))
-    return Job(encode_block, (model.told_of(arrays) if arrays else model, data, last), size, memory)
-
-
-def decoding_job(block: Block, payload: Buffer) -> Job:
-    return Job(decode_block, (block, payload), block.end - block.position, block_memory(block))
+def decoding_job(block: Block, payload: Buffer, memlimit: int) -> Job:
+    size = block.end - block.position
+    return Job(decode_block, (block, payload), size, block_memory(block), memlimit)
 
 
 def encode_block(model: Model, data: Buffer, last: bool, tick: Tick | None) -> tuple[Header, bytes]:

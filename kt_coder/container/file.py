@@ -70,7 +70,7 @@ def open(
             RawReader(inner, owns_file, threads, executor, *limits), BUFFER_SIZE
         )
         return io.TextIOWrapper(reader, encoding, errors, newline) if "t" in mode else reader
-    writer = _Writer(inner, owns_file, model, block_size, threads, executor)
+    writer = _Writer(inner, owns_file, model, block_size, memlimit, threads, executor)
     at_start = mode[0] != "a" or (owns_file and inner.seekable() and not inner.tell())
     writer.starts_text = "t" in mode and at_start
     opened = _TextWriter(writer, encoding, errors, newline) if "t" in mode else writer
@@ -109,13 +109,14 @@ class _Writer(OneAtATime, io.BufferedIOBase):
         owns_file: bool,
         model: Model,
         block_size: int,
+        memlimit: int | None,
         threads: int | None,
         executor: Executor | None,
     ) -> None:
         super().__init__()
         self._file, self._owns_file = file, owns_file
         self._stream = StreamWriter(
-            functools.partial(write_all, file), model, block_size, threads, executor
+            functools.partial(write_all, file), model, block_size, memlimit, threads, executor
         )
         self._position = 0
         self.process = forking.process  # that wrote last

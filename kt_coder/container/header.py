@@ -27,6 +27,8 @@ _CONTINUES, _LAST = 2, 1
 _MAX_NUMBER_BYTES = 9
 MAX_HEADER_SIZE = LEAD_SIZE + (1 << _LENGTH_BITS) - 1 + _CRC_SIZE
 
+_description = functools.lru_cache(registry.to_bytes)
+
 
 class Header(NamedTuple):
     model: Model
@@ -58,7 +60,7 @@ class Header(NamedTuple):
         if self.offset:
             fields += _pack_number(self.offset) + _pack_number(self.distance)
             fields += self.previous_check.to_bytes(_CHECK_SIZE)
-        return seal(fields + registry.to_bytes(self.model), self.version)
+        return seal(fields + _description(self.model), self.version)
 
 
 class Block(NamedTuple):

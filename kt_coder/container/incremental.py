@@ -35,7 +35,9 @@ class Compressor(OneAtATime):
         model = choose_model(level, model, memlimit)
         block_size = choose_block_size(model, block_size, memlimit)
         self._pieces: list[bytes] = []
-        self._writer = StreamWriter(self._pieces.append, model, block_size, threads, executor)
+        self._writer = StreamWriter(
+            self._pieces.append, model, block_size, memlimit, threads, executor
+        )
 
     def compress(self, data: Buffer) -> bytes:
         """Take more data, and return the blocks that are finished: often none."""
@@ -134,7 +136,7 @@ class Decompressor(OneAtATime):
         start, stop = block.payload_position - block.position, block.end - block.position
         if len(self._input) < stop:
             return False
-        self._queue.put(decoding_job(block, self._input[start:stop]))
+        self._queue.put(decoding_job(block, self._input[start:stop], self._memlimit))
         del self._input[:stop]
         self._previous = block
         return True

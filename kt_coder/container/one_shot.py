@@ -4,13 +4,18 @@ import io
 from collections.abc import Buffer
 lazy from concurrent.futures import Executor
 
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit
+from kt_coder.container.blocks import admit, decode_block, encode_block
+from kt_coder.container.header import MAX_HEADER_SIZE, unpack_after
+from kt_coder.container.settings import MIN_BLOCK_SIZE, choose_block_size, choose_model
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
+from kt_coder.jobs.queue import check_threads
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import arrays_of
 from kt_coder.native.buffers import as_bytes
 lazy from kt_coder.container.reader import BlockReader, decode_blocks
-lazy from kt_coder.container.settings import choose_block_size, choose_model
 lazy from kt_coder.container.writer import StreamWriter
+
+_SHORT_STREAM = MAX_HEADER_SIZE + MIN_BLOCK_SIZE
 
 
 def compress(
@@ -31,11 +36,18 @@ def compress(
     `executor`. Neither changes the result. Options under which one block needs over `memlimit`
     bytes are refused. An array's type and shape guide the encoder, but are not stored.
     """
-    output = io.BytesIO()
     model = choose_model(level, model, memlimit)
     block_size = choose_block_size(model, block_size, memlimit)
     arrays = arrays_of(data)
-    StreamWriter(output.write, model, block_size, threads, executor, arrays=arrays).finish(data)
+    if type(data) is bytes and len(data) < MIN_BLOCK_SIZE and executor is None:
+        check_threads(threads)  # a queue would take a good part of the time
+        header, payload = encode_block(model, data, True, None)
+        return header.pack() + payload
+    output = io.BytesIO()
+    writer = StreamWriter(
+        output.write, model, block_size, memlimit, threads, executor, None, arrays
+    )
+    writer.finish(data)
     return output.getvalue()
 
 
@@ -54,6 +66,13 @@ def decompress(
     """
     memlimit = checked_limit(memlimit, "memlimit")
     max_output = checked_limit(max_output, "max_output")
+    if type(data) is bytes and len(data) < _SHORT_STREAM and executor is None:
+        check_threads(threads)
+        block = unpack_after(None, data)
+        if block.header.last and block.end == len(data) and block.header.size < MIN_BLOCK_SIZE:
+            require_room(block.header.size, max_output, 0)
+            admit(block, memlimit)
+            return decode_block(block, data[block.payload_position :])
     source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
     output = io.BytesIO()
     output.writelines(

@@ -46,7 +46,7 @@ class BlockReader:
 
     def job(self, block: Block, memlimit: int) -> Job:
         """Read the payload, and return the job that decodes it."""
-        return decoding_job(block, self.payload(block, memlimit))
+        return decoding_job(block, self.payload(block, memlimit), memlimit)
 
     def payload(self, block: Block, memlimit: int) -> bytes:
         admit(block, memlimit)

@@ -44,7 +44,7 @@ def recover(
         following = _first_from(blocks, block.payload_position)
         stop = min(block.end, following.position if following else file_size)
         payload = file.read(stop - block.payload_position)
-        return decoding_job(block, payload)._replace(function=_decode_or_lose)
+        return decoding_job(block, payload, memlimit)._replace(function=_decode_or_lose)
 
     jobs = (job(step) for step in plan if isinstance(step, Block))
     results = run_in_order(jobs, threads, executor, progress)

@@ -28,9 +28,7 @@ def choose_model(
 
 def limited_to(model: Model, memlimit: int) -> Model:
     """Its form that unpacks no more than the limit allows. The default allows all that it would."""
-    if memlimit < DEFAULT_MEMLIMIT and hasattr(model, "limited_to"):
-        return model.limited_to(memlimit)
-    return model
+    return model.limited_to(memlimit) if memlimit < DEFAULT_MEMLIMIT else model
 
 
 _limited_to = functools.lru_cache(limited_to)

@@ -8,6 +8,7 @@ lazy from concurrent.futures import Executor
 from kt_coder.container.blocks import encoding_job
 from kt_coder.container.header import Block, Header
 from kt_coder.container.settings import MIN_BLOCK_SIZE
+from kt_coder.jobs.limits import checked_limit
 from kt_coder.jobs.queue import Job, JobQueue, Progress
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import ENDLESS, Array, within
@@ -29,6 +30,7 @@ class StreamWriter:
         emit: Callable[[bytes], Any],
         model: Model,
         block_size: int,
+        memlimit: int | None,
         threads: int | None = None,
         executor: Executor | None = None,
         progress: Progress | None = None,
@@ -36,6 +38,7 @@ class StreamWriter:
     ) -> None:
         self._model = model
         self._block_size = block_size
+        self._memlimit = checked_limit(memlimit, "memlimit")
         self._emit = emit
         self._queue = JobQueue(threads, executor, progress)
         self._arrays = arrays
@@ -102,7 +105,7 @@ class StreamWriter:
         if not start and not self._arrays and len(block) >= MIN_BLOCK_SIZE:
             self._arrays = arrays_in(block, 0, ENDLESS)
         arrays = self._arrays and within(self._arrays, start, self._queued_size, start)
-        return encoding_job(self._model, block, last, arrays)
+        return encoding_job(self._model, block, last, self._memlimit, arrays)
 
     def _append(self, unlinked: Header, payload: bytes) -> None:
         header = unlinked.linked(self._previous)

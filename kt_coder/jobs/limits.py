@@ -5,9 +5,11 @@ import sys
 
 from kt_coder.errors import LimitError, OptionError
 from kt_coder.models.base import Model
+from kt_coder.native.memory import Buffer
 
 DEFAULT_MEMLIMIT = 2 << 30  # for one block; twice what level 9 needs
 NO_LIMIT = sys.maxsize
+_LONG_BLOCK = 1 << 16  # a shorter one unpacks to too little to matter
 
 
 @functools.lru_cache  # the answer for the mixer takes as long as coding a few bytes
@@ -20,6 +22,12 @@ def memory_needed(model: Model, size: int, payload_size: int) -> int:
 def memory_to_write(model: Model, size: int) -> int:
     """No less than reading the block can need."""
     return model.memory_to_write(size) + 3 * size
+
+
+def memory_to_write_data(model: Model, data: Buffer) -> int:
+    """The same, with any unpacking that this very block may call for."""
+    to_unpack = model.memory_to_unpack(data) if len(data) >= _LONG_BLOCK else 0
+    return max(memory_to_write(model, len(data)), to_unpack)
 
 
 def checked_limit(limit: float | None, name: str) -> int:

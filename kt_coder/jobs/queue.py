@@ -1,11 +1,12 @@
 """Run independent jobs on threads or on any executor, a bounded number at a time, in order.
 
 A job with no other beside it runs in the caller's thread, so small inputs start no pool.
+Threads that have no job are lent to those that are running: see `native/sharing.py`.
 """
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 lazy import warnings
 lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from kt_coder.errors import OptionError
 from kt_coder.native import forking
 from kt_coder.native.forking import no_fork
+from kt_coder.native.sharing import Lender, this_thread
 lazy from kt_coder.jobs.machine import available_cores, available_memory
 
 # A job calls this with the fraction of its work done. It raises once the job is cancelled.
@@ -29,7 +31,8 @@ class Job(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     size: int = 0  # its share of the progress bar
-    memory: int = 0  # the most bytes that it needs
+    memory: int = 0  # the most bytes that it needs on one thread
+    memlimit: int = 0  # the most that it may take by borrowing others
 
 
 def check_threads(threads: int | None) -> None:
@@ -46,19 +49,22 @@ class _Task:
 
     def __init__(self, job: Job, progress: Progress | None) -> None:
         self.function, self.size, self.memory = job.function, job.size, job.memory
+        self.memlimit, self.borrowed_memory = job.memlimit, 0
         self.arguments: tuple[Any, ...] | None = job.arguments
         self.future: Future[Any] | None = None
         self.cancelled = False
         self._progress = progress
         self._done = 0.0
 
-    def result(self) -> Any:
-        return self.future.result() if self.future else self.run()
-
-    def run(self) -> Any:
+    def run(self, lender: Lender) -> Any:
         """Keeps the result, or else the arguments, for a forked child that lacks the thread."""
         if (arguments := self.arguments) is not None:
-            self._result = self.function(*arguments, self.tick)
+            outer = this_thread.lender  # of a job that has a queue of its own
+            try:
+                this_thread.lender = outer or lender
+                self._result = self.function(*arguments, self.tick)
+            finally:
+                this_thread.lender, self.borrowed_memory = outer, 0
             self.arguments = None
         return self._result
 
@@ -120,7 +126,7 @@ class JobQueue:
     def take(self) -> Any:
         """The oldest job's result, once it has one."""
         task = self._tasks[0]
-        result = task.result()
+        result = task.future.result() if task.future else self._run(task)
         task.tick(1.0)
         self._tasks.popleft()
         self._start_waiting()
@@ -151,7 +157,7 @@ class JobQueue:
             return
         memory = 0
         for index, task in enumerate(self._tasks):
-            memory += task.memory
+            memory += task.memory + task.borrowed_memory
             if task.future:
                 continue
             if self._executor:
@@ -159,15 +165,37 @@ class JobQueue:
             elif self._workers == 1 or (index > 0 and not self._fits(memory)):
                 return
             else:
-                self._start_on_thread(task)
+                task.future = self._submit(self._run, task)
 
-    def _start_on_thread(self, task: _Task) -> None:
+    def _run(self, task: _Task) -> Any:
+        return task.run(partial(self._lend, task))
+
+    def _lend(self, task: _Task, work: Callable[[], None], count: int, memory: int) -> None:
+        count = min(count, self._workers - 1, (task.memlimit - task.memory) // max(memory, 1))
+        task.borrowed_memory = 0  # it has finished with any earlier loan
+        for _ in range(count):
+            planned = sum(each.memory + each.borrowed_memory for each in self._queued.copy())
+            if task.cancelled or not self._fits(planned + memory):
+                return
+            task.borrowed_memory += memory
+            self._submit(self._when_idle, work)
+
+    def _when_idle(self, work: Callable[[], None]) -> None:
+        """Whole jobs go first, since one that has borrowed a thread may have to wait for it."""
+        futures = [task.future for task in self._queued.copy()]
+        if any(future and not (future.running() or future.done()) for future in futures):
+            self._submit(self._when_idle, work)
+        else:
+            work()
+
+    def _submit[T](self, function: Callable[[T], Any], argument: T) -> Future[Any] | None:
         try:
             with no_fork:  # the first pool imports its module
-                self._pool = self._pool or ThreadPoolExecutor(self._workers, "kt-coder")
-            task.future = self._pool.submit(task.run)
+                pool = self._pool = self._pool or ThreadPoolExecutor(self._workers, "kt-coder")
+            return pool.submit(function, argument)
         except RuntimeError:  # Python is exiting, or the system allows no more threads
             self._workers = 1
+            return None
 
     def _fits(self, memory: int) -> bool:
         if self._threads or memory <= _SURELY_AVAILABLE:

@@ -104,6 +104,14 @@ class Model(CopiedWhole, ABC):
         """The same, for any model that it may write a block with."""
         return self.memory(size)
 
+    def memory_to_unpack(self, data: Buffer) -> int:
+        """The most that writing this block needs in all, if it may be unpacked; or else 0."""
+        return 0
+
+    def limited_to(self, memlimit: int) -> Model:
+        """Its form that unpacks no more than can be written and read in `memlimit` bytes."""
+        return self
+
     @abstractmethod
     def predictor(self) -> Predictor:
         """A fresh step-by-step form of this model."""

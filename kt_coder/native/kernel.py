@@ -40,7 +40,6 @@ class Kernel:
         self._pointers = [i for i, kind in enumerate(self.parameters) if pointer_in(kind)]
         self._declared = [_as_tuple(each) for each in variants]
         self._variants: dict[tuple[int, ...], Kernel] = {}
-        self._machine_code: Any = None
 
     def __getitem__(self, constants: Constants) -> Kernel:
         """The variant whose leading parameters are fixed at compile time. See `kernel_for`."""
@@ -59,14 +58,12 @@ class Kernel:
         parts = (self.function.__module__, self.function.__name__, *map(str, self.constants))
         return "-".join(parts)
 
-    @property
+    @functools.cached_property
     def machine_code(self) -> Any:
         """The bare ctypes function, which takes addresses in place of buffers."""
-        if self._machine_code is None:
-            with no_fork:
-                address_of = load  # its first use imports the loader
-            self._machine_code = self._prototype()(address_of(self.name))
-        return self._machine_code
+        with no_fork:
+            address_of = load  # its first use imports the loader
+        return self._prototype()(address_of(self.name))
 
     def __call__(self, *arguments: Any) -> Any:
         raw = list(arguments)

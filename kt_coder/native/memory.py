@@ -45,10 +45,15 @@ _get_buffer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, _PyBuffer, ctype
     ("PyObject_GetBuffer", ctypes.pythonapi)
 )
 _release_buffer = ctypes.PYFUNCTYPE(None, _PyBuffer)(("PyBuffer_Release", ctypes.pythonapi))
+_BYTES_START = bytes.__basicsize__ - 1  # within the object, which ends with a zero after them
 
 
 def address(buffer: Buffer) -> int:
     """Where a contiguous buffer starts."""
+    # Asking about a read-only buffer takes five times as long, and most are all of some bytes.
+    owner = buffer.obj if type(buffer) is memoryview and buffer.contiguous else buffer
+    if type(owner) is bytes and (owner is buffer or buffer.nbytes == len(owner)):
+        return id(owner) + _BYTES_START
     try:
         return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
     except TypeError, ValueError:  # read-only or empty, which takes the slower C API

@@ -1,40 +1,46 @@
 """Follow a strand's coder, to tell progress and costs by places in the block."""
 
 import itertools
+import threading
 
 from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.models.base import Curve
 from kt_coder.segments.plan import Strand
 
 
+class Tally:
+    """Tells `watch` how much of a block its strands have done, from one thread at a time."""
+
+    def __init__(self, watch: Watcher) -> None:
+        self._watch, self._done = watch, 0
+        self._lock = threading.Lock()
+
+    def add(self, channel: Channel, amount: int, is_start: bool) -> None:
+        with self._lock:
+            self._done += amount
+            self._watch(channel, 0 if is_start else self._done)
+
+
 class Meter:
-    """Passes progress on to `watch`, after the `done` bytes of earlier strands.
+    """A watcher that passes progress on to `tally`.
 
     With `by_segment`, it also stops the coder at each segment's end and notes the code's length.
     """
 
     def __init__(
-        self,
-        strand: Strand,
-        watch: Watcher | None = None,
-        done: int = 0,
-        by_segment: bool = False,
+        self, strand: Strand, tally: Tally | None = None, by_segment: bool = False
     ) -> None:
-        self.strand, self._watch, self._done, self._by_segment = strand, watch, done, by_segment
+        self.strand, self._tally, self._by_segment = strand, tally, by_segment
         self.size = sum(segment.size for _, segment in strand)
         self._ends = list(itertools.accumulate(segment.size_in_strand for _, segment in strand))
         # For each segment: how much of it is done at each stop, and its bits since the last.
         self.stops: list[list[tuple[int, int]]] = [[] for _ in strand]
-        self._current = self._bits = self._slice = 0
-
-    @property
-    def watcher(self) -> Watcher | None:
-        """Not kept in a field: that cycle would hold on to the job, and so to its result."""
-        return self if self._watch or self._by_segment else None
+        self._done = self._current = self._bits = self._slice = 0
 
     def __call__(self, channel: Channel, done: int) -> None:
-        if self._watch:
-            self._watch(channel, done and self._done + done * self.size // self._ends[-1])
+        if self._tally:
+            before, self._done = self._done, done and done * self.size // self._ends[-1]
+            self._tally.add(channel, self._done - before, is_start=not done)
         if not self._by_segment:
             return
         if done == 0:

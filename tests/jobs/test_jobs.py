@@ -1,16 +1,22 @@
 """The bounded job queue, and the library on users' executors."""
 
+import io
 import multiprocessing
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 
 import pytest
+from support.samples import prose, table
 from support.streams import BLOCK, TEXT, stream
 
 import kt_coder
+from kt_coder.container.reader import BlockReader, decode_blocks
 from kt_coder.jobs import queue as jobs
 from kt_coder.jobs.queue import Job, run_in_order
+from kt_coder.native import sharing
+from kt_coder.native.sharing import side_by_side
 
 
 def echo(value, seconds, tick):
@@ -111,3 +117,77 @@ def test_any_executor_gives_the_same_bytes_and_errors(make):
             kt_coder.decompress(blob[:-1] + b"?", executor=executor)
     with pytest.raises(RuntimeError, match="shutdown"):
         kt_coder.compress(b"even one block goes to it", model="kt", executor=executor)
+
+
+def sharing_job(parts, memory=0, memlimit=1 << 40):
+    def job(tick):
+        return side_by_side(parts, len(parts) - 1, memory)
+
+    return Job(job, (), memory=memory, memlimit=memlimit)
+
+
+class Crowd:
+    """A part that notes how many run at once, and waits until `expected` have."""
+
+    def __init__(self, expected):
+        self.expected, self.running, self.most = expected, 0, 0
+        self.changed = threading.Condition()
+
+    def __call__(self):
+        with self.changed:
+            self.running += 1
+            self.most = max(self.most, self.running)
+            self.changed.notify_all()
+            assert self.changed.wait_for(lambda: self.most >= self.expected, 20)
+        time.sleep(0.005)
+        with self.changed:
+            self.running -= 1
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_parts_use_all_the_threads_and_no_more(count, threads):
+    crowd = Crowd(threads)
+    list(run_in_order([sharing_job([crowd] * 6)] * count, threads))
+    assert crowd.most == threads
+
+
+def test_a_queue_within_a_job_borrows_from_the_outer_one():
+    def nested(tick):
+        return list(run_in_order([sharing_job([crowd] * 6)], 3))
+
+    crowd = Crowd(3)
+    list(run_in_order([Job(nested, (), memlimit=1 << 40)] * 2, 3))
+    assert crowd.most == 3
+
+
+@pytest.mark.parametrize(("memlimit", "available", "most"), [(1, 9, 1), (2, 9, 2), (9, 3, 3)])
+def test_borrowed_threads_fit_the_limit_and_the_machine(monkeypatch, memlimit, available, most):
+    monkeypatch.setattr(jobs, "available_cores", lambda: 8)
+    monkeypatch.setattr(jobs, "available_memory", lambda: available << 30)
+    crowd = Crowd(most)
+    list(run_in_order([sharing_job([crowd] * 8, 1 << 30, memlimit << 30)]))
+    assert crowd.most == most
+
+
+def test_a_failure_on_a_borrowed_thread_is_the_jobs():
+    failed = threading.Event()
+
+    def fail():
+        failed.set()
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        list(run_in_order([sharing_job([partial(failed.wait, 20), fail])], 2))
+
+
+def test_the_strands_of_a_block_give_the_same_bytes_and_progress_on_threads(monkeypatch):
+    data = prose(200_000) + table(200_000)
+    helpers = []
+    monkeypatch.setattr(sharing, "_help", lambda *a, run=sharing._help: helpers.append(run(*a)))
+    blob = kt_coder.compress(data, 3, threads=1)
+    assert kt_coder.decompress(blob, threads=1) == data and not helpers
+    assert kt_coder.compress(data, 3, threads=2) == blob
+    steps = []
+    assert b"".join(decode_blocks(BlockReader(io.BytesIO(blob)), 2, progress=steps.append)) == data
+    assert helpers and min(steps) > 0 and sum(steps) == pytest.approx(len(blob))

@@ -44,14 +44,20 @@ class Chunks(Struct):
 
 
 def new_chunks(description: Description, size: int) -> Chunks:
-    return Chunks(
+    chunks = Chunks(
         engine=new_engine(description, size),
-        size=size,
-        patience=size if description.plain is Plain.NEVER else _PATIENCE,
-        offer_from=_PATIENCE * CHUNK if description.plain is Plain.ALWAYS else size,
         flags=(Counts * (_METHODS * _METHODS))(),
         marks=zeros(256),
     )
+    fit_chunks(chunks, description, size)
+    return chunks
+
+
+def fit_chunks(chunks: Chunks, description: Description, size: int) -> None:
+    """Set all that depends on the exact size. See `spares.py`."""
+    chunks.size = size
+    chunks.patience = size if description.plain is Plain.NEVER else _PATIENCE
+    chunks.offer_from = _PATIENCE * CHUNK if description.plain is Plain.ALWAYS else size
 
 
 @kernel_for((mode, *shape) for mode in MODES for shape in SHAPES)

@@ -1,15 +1,16 @@
 """The engine under one description, as a model for a segment."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 from kt_coder.coder.channel import Channel
 from kt_coder.models.base import BYTES, Model, Predictor
-from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
+from kt_coder.models.mix.chunks import MAX_STEPS, Chunks, code_chunks
 from kt_coder.models.mix.counters import counter_table_bits
 from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.mixer import weight_bytes
 from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.models.mix.spares import with_chunks
 from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.mix.online import OnlineMixer
 lazy from kt_coder.models.stepwise import Stepwise
@@ -32,19 +33,28 @@ class Described(Model):
         return f"mixer:contexts={len(self.description.contexts)}{grid}"
 
     def memory(self, size: int) -> int:
-        return hashed_bytes(self.description, size) + weight_bytes(self.description) + _SMALL_TABLES
+        return _table_bytes(self.description, size)
 
     def predictor(self) -> Predictor:
         return Stepwise(partial(OnlineMixer, self.description))
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
-        chunks = new_chunks(self.description, count)
-        channel.run(code_chunks, chunks, data, count, *self.description.shape(), steps=MAX_STEPS)
+        def run(chunks: Chunks) -> None:
+            shape = self.description.shape()
+            channel.run(code_chunks, chunks, data, count, *shape, steps=MAX_STEPS)
+
+        with_chunks(self.description, count, run)
 
 
+@lru_cache
 def most_table_bytes(level: int, size: int) -> int:
     """That any strand of a block of `size` bytes may take, so this is part of the format."""
     return hashed_bytes(preset(Kind.TEXT, level), size) + OTHER_TABLES
+
+
+@lru_cache
+def _table_bytes(description: Description, size: int) -> int:
+    return hashed_bytes(description, size) + weight_bytes(description) + _SMALL_TABLES
 
 
 def hashed_bytes(description: Description, size: int) -> int:

@@ -1,9 +1,10 @@
 """The simpler codes that `mix` never loses to. Their lengths are found without coding."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kt_coder.models.base import BYTES, Coded
+from kt_coder.models.mix.short_lengths import LONGEST, short_lengths
 from kt_coder.models.used_bytes import as_ranks, odds_against, used_bytes
 from kt_coder.models.weighting.tree_depth import auto_depth
 from kt_coder.native.kernel import kernel
@@ -28,14 +29,21 @@ def shortest(
     def against(name: str) -> Coded:
         return min(best, code(name), key=lambda coded: coded.coded_bits)
 
-    limit = best.coded_bits + _ROUNDING_BITS
-    lengths = kt_lengths(data, limit)
+    has_tree = level >= TREE_LEVEL and len(data) > 0
+    lengths: Sequence[float]
+    if is_short := len(data) <= LONGEST:
+        limit = best.coded_bits - 0.5  # these lengths are exact, and a code has whole bits
+        *lengths, tree_bits, memoryless_bits = short_lengths(data, has_tree)
+    else:
+        limit = best.coded_bits + _ROUNDING_BITS
+        lengths = kt_lengths(data, limit)
     for order, length in enumerate(lengths):
         if length <= limit:
             best = against(f"markov-256:order={order}")
-    if level < TREE_LEVEL or not len(data):
+    if not has_tree:
         return best
-    tree_bits, memoryless_bits = _tree_lengths(data, best.coded_bits, min(lengths), pause)
+    if not is_short:
+        tree_bits, memoryless_bits = _tree_lengths(data, best.coded_bits, min(lengths), pause)
     to_beat = tree_bits + TREE_LEAD_BITS
     # A low order often does as well, in a fraction of the time.
     for name in ["markov:order=0"] * (memoryless_bits < to_beat) + ["markov:order=1", "tree"]:
@@ -45,7 +53,7 @@ def shortest(
 
 
 def _tree_lengths(
-    data: Buffer, limit: int, kt_bits: int, pause: Callable[[], object]
+    data: Buffer, limit: int, kt_bits: float, pause: Callable[[], object]
 ) -> tuple[float, float]:
     """The log loss of `tree`, less at most a bit; and about that of its root alone.
 
@@ -67,7 +75,7 @@ def _tree_lengths(
     return naming_bits + found.weighted_bits, naming_bits + found.memoryless_bits
 
 
-def kt_lengths(data: Buffer, limit: int) -> tuple[int, int]:
+def kt_lengths(data: Buffer, limit: float) -> tuple[int, int]:
     """The log loss of each order in bits, to within one. Counting stops once both pass `limit`."""
     singles, pairs, lengths = zeros(8 * BYTES), zeros(4 * BYTES * BYTES), array("d", [0, 0])
     start = 0
@@ -109,3 +117,6 @@ def _add_up(pairs: U32s, singles: I64s, last: int, lengths: F64s, how_often: I64
         if how_often[count]:
             order_1 -= how_often[count] * kt_symbol_bits(count)
     lengths[0], lengths[1] = order_0 + kt_context_bits(size, BYTES), order_1
+
+
+KERNELS = _count_pairs, _add_up  # that only long blocks need

@@ -32,8 +32,12 @@ class Gate(Struct):
     p_right: int  # from 1 to CERTAIN - 1
 
 
+def gate_table_bits(size: int) -> int:
+    return table_bits(16 * (size + 16), _MAX_TABLE_BITS)
+
+
 def new_gate(description: Description, size: int) -> Gate:
-    bits = table_bits(16 * (size + 16), _MAX_TABLE_BITS)
+    bits = gate_table_bits(size)
     return Gate(
         table=zeros(1 << bits),
         key_mask=description.gate_mask,

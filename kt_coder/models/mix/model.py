@@ -2,15 +2,16 @@
 
 import bisect
 import copy
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
 from typing import ClassVar
 
-from kt_coder.coder.channel import Channel, Watcher, _code_uniform
+from kt_coder.coder.channel import Channel, Watcher, uniform_step
 from kt_coder.coder.range_coder import DIRECTIONS, ENCODE, MEASURE
 from kt_coder.errors import CorruptError
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
+from kt_coder.models.mix import fallback
 from kt_coder.models.mix.chunks import code_chunks
 from kt_coder.models.mix.described import OTHER_TABLES, Described, most_table_bytes
 from kt_coder.models.mix.fallback import TREE_LEAD_BITS, TREE_LEVEL, shortest
@@ -43,6 +44,8 @@ _SHORT_SEARCH = 1 << 16
 _GROWTH_BITS = 8  # one more byte of the header
 _OVER_TREE_BITS = CHOICE_BITS + TREE_LEAD_BITS + 8  # the last byte covers the coder's rounding
 
+_simpler = cache(registry.parse)
+
 
 class Mix(Model):
     """Many KT contexts and match models, mixed. Higher levels are smaller and slower."""
@@ -58,7 +61,7 @@ class Mix(Model):
         super().__init__(level)
         self.block_size = (16 if self.level < 3 else 32) << 20
 
-    @property
+    @cached_property
     def level(self) -> int:
         return self.values[0]
 
@@ -87,7 +90,8 @@ class Mix(Model):
         loops += [each for each in kernels_in("models.numbers") if each.constants[:1] != (MEASURE,)]
         return [
             *loops,
-            _code_uniform,
+            uniform_step,
+            *fallback.KERNELS,
             used_bytes.code_flags,
             *kernels_in("transforms", "planning", "theory.tree_search"),
         ]
@@ -98,13 +102,11 @@ class Mix(Model):
         return told
 
     def limited_to(self, memlimit: int) -> Mix:
-        """Its form that unpacks no more than can be written and read in `memlimit` bytes."""
         limited = copy.copy(self)
         limited._memlimit = memlimit
         return limited
 
     def memory_to_unpack(self, data: Buffer) -> int:
-        """The most that writing this block needs in all, if it may be unpacked; or else 0."""
         growth = self._growth_for(data)
         return growth and Unpacked(self.level, growth).whole_need(len(data))
 
@@ -115,21 +117,20 @@ class Mix(Model):
         return contents.list_segments(*self._read_head(payload, size))
 
     def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
-        codes = self._codes(data, measure, watch)
-        best = min(codes, key=lambda coded: coded.coded_bits)
+        best = self._mixed(data, measure, watch)
         if len(best.payload) >= count:
             best = Stored().encode(data, count, measure=measure)
 
         def code(name: str) -> Coded:
-            return registry.parse(name).encode(data, count, measure=measure, watch=watch)
+            return _simpler(name).encode(data, count, measure=measure, watch=watch)
 
         best = shortest(best, data, self.level, code, _pause_for(watch))
         log_loss = None if best.log_loss_bits is None else best.log_loss_bits + CHOICE_BITS
-        return best._replace(coded_bits=best.coded_bits + CHOICE_BITS, log_loss_bits=log_loss)
+        return Coded(best.model, best.payload, best.coded_bits + CHOICE_BITS, log_loss, best.curve)
 
-    def _codes(self, data: Buffer, measure: bool, watch: Watcher | None) -> Iterator[Coded]:
-        """Of the block unpacked, or as it is, or both."""
-        found = None
+    def _mixed(self, data: Buffer, measure: bool, watch: Watcher | None) -> Coded:
+        """The code of the block unpacked or as it is, or the shorter of both."""
+        found = unpacked = None
         if growth := self._growth_for(data):
             with no_fork:
                 unpack_block = unpack.unpack  # its first use imports it
@@ -137,11 +138,12 @@ class Mix(Model):
             found = unpack_block(data, most, self._arrays, _pause_for(watch))
         if found:
             growth = -(-max(layer.size for layer in found.layers) // len(data))
-            yield (coded := Unpacked(self.level, growth).write(found, len(data), measure, watch))
-            if not found.needs_comparing(len(data), len(coded.payload)):
-                return
+            unpacked = Unpacked(self.level, growth).write(found, len(data), measure, watch)
+            if not found.needs_comparing(len(data), len(unpacked.payload)):
+                return unpacked
         del found
-        yield self._plain()._write(data, self._arrays, measure, watch)
+        plain = self._plain()._write(data, self._arrays, measure, watch)
+        return unpacked if unpacked and unpacked.coded_bits <= plain.coded_bits else plain
 
     def _plain(self) -> Mix:
         return self
