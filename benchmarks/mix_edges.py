@@ -1,14 +1,17 @@
 """The mixer on the inputs that a corpus leaves out: noise, runs, repeats, 1 kB, and two threads.
 
 python benchmarks/mix_edges.py TEXT
+python benchmarks/mix_edges.py --cores FILE...
 """
 
 import functools
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 from timing import KTC, call_seconds, command_cost
@@ -70,7 +73,32 @@ def threads(text: bytes) -> None:
         assert len(outputs) == 1
 
 
+def cores(path: Path) -> None:
+    """How many times as fast two threads are as one, by the clock. Needs an idle machine."""
+    data = path.read_bytes()
+    blob = kt_coder.compress(data, threads=2)
+    assert kt_coder.decompress(blob, threads=2) == data
+    with tempfile.NamedTemporaryFile() as packed:
+        Path(packed.name).write_bytes(blob)
+        calls = {
+            "compress": lambda count: kt_coder.compress(data, threads=count),
+            "decompress": lambda count: kt_coder.decompress(blob, threads=count),
+            "ktc compress": lambda count: command_cost([KTC, "compress", f"-cT{count}", path]),
+            "ktc decompress": lambda n: command_cost([KTC, "decompress", f"-cT{n}", packed.name]),
+        }
+        for name, call in calls.items():
+            one, two = functools.partial(call, 1), functools.partial(call, 2)
+            count = 5 if len(data) < 50e6 else 1
+            turns = [[timeit.timeit(each, number=1) for each in (one, two)] for _ in range(count)]
+            gain = statistics.median(slow / fast for slow, fast in turns)
+            print(f"{path.name}, {name}: {min(turns)[0]:.2f} s on one thread; x{gain:.2f} on two")
+
+
 if __name__ == "__main__":
-    # A child's peak memory is never below ours, so `threads` runs before we code anything.
-    for job in (threads, kilobyte, kinds):
-        job(Path(sys.argv[1]).read_bytes())
+    if sys.argv[1] == "--cores":
+        for name in sys.argv[2:]:
+            cores(Path(name))
+    else:
+        # A child's peak memory is never below ours, so `threads` runs before we code anything.
+        for job in (threads, kilobyte, kinds):
+            job(Path(sys.argv[1]).read_bytes())

@@ -153,19 +153,24 @@ class JobQueue:
         return self._queued
 
     def _start_waiting(self) -> None:
-        if self._executor is None and self._pool is None and len(self._tasks) < 2:
-            return
+        tasks = self._tasks
+        if self._executor:
+            for task in tasks:
+                if not task.future:
+                    task.send_to(self._executor)
+        elif self._pool or len(tasks) > 1:
+            with no_fork:  # which also keeps the first from borrowing the thread of the second
+                self._start_on_threads(tasks)
+
+    def _start_on_threads(self, tasks: Iterable[_Task]) -> None:
         memory = 0
-        for index, task in enumerate(self._tasks):
+        for index, task in enumerate(tasks):
             memory += task.memory + task.borrowed_memory
             if task.future:
                 continue
-            if self._executor:
-                task.send_to(self._executor)
-            elif self._workers == 1 or (index > 0 and not self._fits(memory)):
+            if self._workers == 1 or (index > 0 and not self._fits(memory)):
                 return
-            else:
-                task.future = self._submit(self._run, task)
+            task.future = self._submit(self._run, task)
 
     def _run(self, task: _Task) -> Any:
         return task.run(partial(self._lend, task))
@@ -175,8 +180,9 @@ class JobQueue:
         task.borrowed_memory = 0  # it has finished with any earlier loan
         for _ in range(count):
             planned = sum(each.memory + each.borrowed_memory for each in self._queued.copy())
-            if task.cancelled or not self._fits(planned + memory):
-                return
+            with no_fork:  # the first question about memory imports a module
+                if task.cancelled or not self._fits(planned + memory):
+                    return
             task.borrowed_memory += memory
             self._submit(self._when_idle, work)
 
