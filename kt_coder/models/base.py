@@ -70,7 +70,7 @@ class Model(CopiedWhole, ABC):
     block_size = 16 << 20  # the default, in bytes
     max_size: ClassVar[int] = 1 << 30  # of one sequence, in bytes; tables hold 32-bit positions
     is_measured_in_blocks = False  # by `redundancy`, as files code it, and not as one sequence
-    codes_in_order = True  # so that its code's length can be followed through the data
+    can_be_followed = True  # whether a watcher sees what each stretch of the data costs
     is_trained = False
     is_declared = False  # whether it was given its alphabet, which a file could not state
 

@@ -24,6 +24,7 @@ class Stored(Model):
 
     name = "stored"
     alphabet = BYTES
+    can_be_followed = False
 
     def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
         bits = 8 * count

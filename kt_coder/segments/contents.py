@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from kt_coder.models.stored import Stored
 from kt_coder.native.memory import Buffer
 from kt_coder.segments.meter import Meter
 from kt_coder.segments.plan import Plan, Recipe, size_of
@@ -27,8 +26,8 @@ def list_segments(plan: Plan, codes: list[Buffer]) -> list[Entry]:
     entries = [Entry(at, c.size, 0, "copy", f"from {c.distance:,} bytes back") for at, c in copies]
     for recipe, strand, code in zip(plan.recipes, strands, codes, strict=True):
         meter = Meter(strand, by_segment=True)
-        if isinstance(recipe.model, Stored):
-            meter.mark_as_stored()
+        if not recipe.model.can_be_followed:
+            meter.spread(8 * len(code))
         elif len(strand) > 1:
             recipe.model.decode(code, size_of(strand), watch=meter)
         bits = listed = 0

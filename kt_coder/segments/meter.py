@@ -52,8 +52,13 @@ class Meter:
         if self._current < len(self._ends):
             channel.slice_symbols = min(self._slice, self._ends[self._current] - done)
 
-    def mark_as_stored(self) -> None:
-        self.stops = [[(each.size, 8 * each.size_in_strand)] for _, each in self.strand]
+    def spread(self, bits: int) -> None:
+        """Share a code evenly among the bytes, where it cannot be followed through them."""
+        sums = itertools.pairwise(bits * end // max(self._ends[-1], 1) for end in [0, *self._ends])
+        self.stops = [
+            [(segment.size, after - before)]
+            for (_, segment), (before, after) in zip(self.strand, sums, strict=True)
+        ]
 
     def _note(self, done: int, bits: int) -> None:
         segment = self.strand[self._current][1]

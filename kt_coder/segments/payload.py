@@ -72,8 +72,8 @@ def _write_strand(
     if len(coded.payload) >= len(joined):
         recipe = Recipe(None, recipe.steps, _STORED)
         coded = _STORED.encode(joined, len(joined), measure=measure)
-        if meter:
-            meter.mark_as_stored()
+    if meter and not recipe.model.can_be_followed:
+        meter.spread(coded.coded_bits)
     return _Written(recipe, staged, coded, meter)
 
 

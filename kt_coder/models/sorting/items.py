@@ -34,7 +34,10 @@ def middle_key(items: I64s, start: int, stop: int, chance: int) -> int:
 
 @inline
 def sort_few(items: I64s, count: int, scratch: I64s, text: U8s) -> int:
-    """Each goes after as many as are smaller. Returns a bit for each that has the next one's key."""
+    """Each goes after as many as are smaller. Returns a bit for each that has the next one's key.
+
+    Meanwhile `text` is fetched at their positions, for those that tie.
+    """
     few, present = load(items, 0, FEW), (1 << count) - 1
     store(scratch, 0, few)
     for index in range(count):

@@ -27,7 +27,7 @@ class Sorting(NamedTuple):
 class Sorted(Model):
     name = "sorted"
     alphabet = BYTES
-    codes_in_order = False
+    can_be_followed = False
 
     def __init__(self, sorting: Sorting) -> None:
         super().__init__()
