@@ -33,7 +33,7 @@ from support.containers import (  # noqa: E402
 )
 from support.numbers import KINDS as NUMBERS  # noqa: E402
 from support.numbers import random_numbers, stored_as  # noqa: E402
-from support.plans import payload_of, random_plan, random_step  # noqa: E402
+from support.plans import payload_of, random_plan, random_sorted, random_step  # noqa: E402
 from support.samples import BLOCK_KINDS, every_model, noise, prose  # noqa: E402
 from support.streams import BLOCK, layout, pieces, split  # noqa: E402
 
@@ -189,6 +189,16 @@ class Fuzzer:
         reader = rng.choice([model, model, random_numbers(rng)])
         assert len(reader.decode(payload[:at] + mutate(rng, payload[at:]), size)) == size
 
+    def forged_sorting(self, rng):
+        """On data with repeats, under the options that it was written with or others."""
+        model, pieces = random_sorted(rng), [self.piece(rng, 300) for _ in range(3)]
+        data = b"".join(rng.choices(pieces, k=rng.choice([1, 4, 40])))
+        payload = model.encode(data, len(data)).payload
+        assert model.decode(payload, len(data)) == data
+        at, size = rng.randrange(len(payload) + 1), len(data) + rng.choice([0, 0, 1, 999])
+        reader = rng.choice([model, model, random_sorted(rng)])
+        assert len(reader.decode(payload[:at] + mutate(rng, payload[at:]), size)) == size
+
     def planned_arrays(self, rng):
         """With a hint that may be wrong."""
         dtype, make = rng.choice(DTYPES), rng.choice(list(NUMBERS.values()))
@@ -260,7 +270,7 @@ def main():
     weights = {"damaged_stream": 10, "forged_header": 10, "forged_payload": 60}
     weights |= {"forged_plan": 10, "forged_transform": 9, "planned_block": 1}
     weights |= {"damaged_container": 3, "forged_record": 6}
-    weights |= {"forged_numbers": 8, "planned_arrays": 1}
+    weights |= {"forged_numbers": 8, "planned_arrays": 1, "forged_sorting": 4}
     kinds = [
         getattr(fuzzer, name) for name in options.kind or weights for _ in range(weights[name])
     ]

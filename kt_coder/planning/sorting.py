@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kt_coder.models.mix.description import Grid
 from kt_coder.models.mix.presets import Kind
-from kt_coder.models.sorting.model import Sorted, Sorting
+from kt_coder.models.sorting.model import LAST_SORTING_LEVEL, Sorted, Sorting
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.byte_codes import byte_counts, fitted_depths
 from kt_coder.planning.choice import Choice
@@ -19,21 +19,22 @@ from kt_coder.segments.plan import Recipe
 
 class _Policy(NamedTuple):
     least_fresh: int  # bytes
-    kinds: dict[Kind, float | None]  # how many times the mixer's size a trial may take, if any
+    most_repeated: float  # its share in long repeats, on which the mixer is fast and better
     trial_share: int  # the trial takes one byte in so many
+    tolerance: float  # how many times the mixer's size it may take there
 
 
-_TEXTS = Kind.TEXT, Kind.PROSE, Kind.WIDE_TEXT
-_CODE = Kind.X86, Kind.X86_64
-_LONG_AND_STEADY = (*_TEXTS, Kind.BINARY)
+# The gap narrows as a part grows: by about 4% from a trial to the whole, if the part is steady.
 _POLICIES = {
-    1: _Policy(32 << 10, {**dict.fromkeys((*_TEXTS, *_CODE)), Kind.BINARY: 1.3}, 256),
-    2: _Policy(32 << 10, {**dict.fromkeys(_TEXTS), Kind.BINARY: 1.18}, 128),
-    3: _Policy(512 << 10, dict.fromkeys(_LONG_AND_STEADY, 1.03), 32),
-    4: _Policy(2 << 20, dict.fromkeys(_LONG_AND_STEADY, 1.05), 32),
-    5: _Policy(4 << 20, dict.fromkeys(_LONG_AND_STEADY, 1.075), 32),
+    1: _Policy(32 << 10, 1, 512, 1.3),
+    2: _Policy(32 << 10, 1, 256, 1.17),
+    3: _Policy(1 << 20, 0.1, 64, 1.1),
+    4: _Policy(2 << 20, 0.05, 32, 1.1),
+    LAST_SORTING_LEVEL: _Policy(4 << 20, 0.05, 24, 1.1),
 }
+_TEXTS, _CODE = (Kind.TEXT, Kind.PROSE, Kind.WIDE_TEXT), (Kind.X86, Kind.X86_64)
 _LEAST_TRIAL, _MOST_TRIAL = 8 << 10, 384 << 10
+_GLANCE, _GLANCE_LAG = 32 << 10, 0.08
 _SAMPLE = 16 << 10
 _LEAST_REPEATS = 32, 128  # if the counters are averaged, and if they are mixed
 
@@ -41,19 +42,31 @@ _LEAST_REPEATS = 32, 128  # if the counters are averaged, and if they are mixed
 def sorted_recipe(choice: Choice, part: Part, level: int) -> Recipe | None:
     """None if the mixer is worth its time."""
     policy, steps = _POLICIES.get(level), choice.recipe().steps
-    if not policy or choice.kind not in policy.kinds or part.fresh < policy.least_fresh:
-        return None
-    if not all(step.transform.keeps_length for step in steps):
+    kinds = (*_TEXTS, Kind.BINARY, *_CODE * (level <= 2))
+    if (
+        not policy
+        or choice.kind not in kinds
+        or part.fresh < policy.least_fresh
+        or part.repeated > policy.most_repeated * part.size
+        or not all(step.transform.keeps_length for step in steps)
+    ):
         return None
     mixes = level > 1
     has_repeats = mixes or 25 * (part.size - part.active + part.repeated) > part.size
     sample = Excerpt(part, _SAMPLE, Grid()).rewritten(choice)
     model = Sorted(_fitted(sample, mixes, _LEAST_REPEATS[mixes] * has_repeats))
-    if most := policy.kinds[choice.kind]:
-        size = min(max(part.fresh // policy.trial_share, _LEAST_TRIAL), _MOST_TRIAL)
+
+    def passes(size: int, tolerance: float) -> bool:
         excerpt = Excerpt(part, size, Grid(), piece=size // 2)
         rewritten = excerpt.rewritten(choice)
-        if model.encode(rewritten, len(rewritten)).coded_bits > most * excerpt.trial_bits(choice):
+        bits = model.encode(rewritten, len(rewritten)).coded_bits
+        return bits <= tolerance * excerpt.trial_bits(choice)
+
+    if mixes or choice.kind is Kind.BINARY:  # level 1 doubts only what may be a table
+        size = min(max(part.fresh // policy.trial_share, _LEAST_TRIAL), _MOST_TRIAL)
+        if size > 4 * _GLANCE and not passes(_GLANCE, policy.tolerance + _GLANCE_LAG):
+            return None
+        if not passes(size, policy.tolerance):
             return None
     return Recipe(None, steps, model)
 

@@ -17,6 +17,8 @@ _SHORT_TEXT = 4 << 10
 _LEAST_TO_TUNE = 8 << 10  # a change takes a few bytes to state
 TEXTS = Kind.TEXT, Kind.PROSE, Kind.DNA, Kind.WIDE_TEXT
 _SHORTER_MATCHES = {(8,): (6,), (24, 6): (12, 4), (32, 12, 5): (24, 8, 4)}
+_ONE_MATCH = {(24, 6): 12, (12, 4): 6, (8, 3): 4}
+_LAST_FAST_LEVEL, _LONG_BLOCK = 5, 512 << 10
 _GATE_BY_NIBBLES = 0x1E1F0
 _SHORT_REPEAT = 2048
 _SHORT_ROW = 256
@@ -24,6 +26,19 @@ _LONG = 256 << 10  # enough to fill the wider tables
 
 
 def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
+    choice = _tuned(part, kind, grid, level)
+    if level > _LAST_FAST_LEVEL or len(part.block) < _LONG_BLOCK:
+        return choice
+    # A second match model takes a fifth of the time, and a first bank of weights far less.
+    orders, selectors = choice.description.match_orders, choice.description.selectors
+    if level == 2:
+        selectors = preset(kind, 3).selectors
+    if len(orders) > 1:
+        orders = (12 if kind in (Kind.TEXT, Kind.WIDE_TEXT, Kind.DNA) else _ONE_MATCH[orders],)
+    return choice.but(match_orders=orders, selectors=selectors)
+
+
+def _tuned(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
     if kind in (Kind.TEXT, Kind.PROSE) and part.size <= _SHORT_TEXT:
         kind = Kind.SHORT_TEXT
     choice = Choice(kind, preset(kind, level)._replace(grid=grid))

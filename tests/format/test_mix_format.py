@@ -19,6 +19,7 @@ from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.numbers.layout import Effort, Layout, Method
 from kt_coder.models.numbers.model import Numbers
+from kt_coder.models.sorting.model import Sorted, Sorting
 from kt_coder.models.stored import Stored
 from kt_coder.planning.byte_codes import fitted_depths
 from kt_coder.planning.planner import plan_block
@@ -27,7 +28,7 @@ from kt_coder.segments.number_fields import code_numbers
 from kt_coder.segments.plan import Recipe
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 
-PAGES = "mixer", "presets", "transforms", "numbers", "segments"
+PAGES = "mixer", "presets", "transforms", "numbers", "sorting", "segments"
 
 
 @pytest.fixture
@@ -110,6 +111,16 @@ def test_a_palette(page, values, distinct):
     payload = payload_of(data + b"end", plan)
     assert page.read_mix(payload, 5, len(data) + 3) == data + b"end"
     assert len(payload) < 0.7 * len(data)
+
+
+@pytest.mark.parametrize("mixes", [False, True])
+@pytest.mark.parametrize("least", [0, 48])
+def test_a_sorted_strand(page, mixes, least):
+    data = prose(900) * 2 + noise(200) + table(600) + b"e" * 270_000 * (not least) + prose(300)
+    depths = fitted_depths([data.count(byte) for byte in range(256)])
+    model = Sorted(Sorting(mixes, least, least and ord("e"), depths))
+    payload = payload_of(data, whole(data, Recipe(None, (), model)))
+    assert page.read_mix(payload, 5, len(data)) == data
 
 
 def calls_to(monkeypatch, owner, name):

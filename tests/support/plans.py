@@ -8,6 +8,7 @@ from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.description import Bits, Grid, Plain, Rates, Selector, Tables
 from kt_coder.models.mix.model import Mix
 from kt_coder.models.mix.presets import Kind, preset
+from kt_coder.models.sorting.model import LEAST_REPEATS, Sorted, Sorting
 from kt_coder.models.stored import Stored
 from kt_coder.planning.byte_codes import fitted_depths
 from kt_coder.segments import format_1
@@ -92,6 +93,12 @@ def random_parts(rng, most_contexts=32):
     return {"grid": grid} | {name: part for name, part in parts.items() if rng.random() < 0.6}
 
 
+def random_sorted(rng):
+    depths = fitted_depths([2 ** rng.randrange(12) for _ in range(256)])
+    least = _any_of(rng, LEAST_REPEATS)
+    return Sorted(Sorting(rng.random() < 0.5, least, least and _any_of(rng, range(256)), depths))
+
+
 def random_plan(rng, pieces, level=5, most_contexts=32):
     """A block made of `pieces` and of copies, and any plan that fits it."""
     recipes = []
@@ -99,8 +106,9 @@ def random_plan(rng, pieces, level=5, most_contexts=32):
         steps = [random_step(rng) for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))]
         kind = rng.choice([each for each in Kind if each is not Kind.SAMPLES])
         mixed = recipe(kind, *steps, level=level, **random_parts(rng, most_contexts))
-        others = (Recipe(None, tuple(steps), each) for each in (random_numbers(rng), Stored()))
-        recipes += rng.choices([mixed, *others], [6, 3, 1])
+        others = random_numbers(rng), random_sorted(rng), Stored()
+        others = (Recipe(None, tuple(steps), each) for each in others)
+        recipes += rng.choices([mixed, *others], [6, 3, 2, 1])
     data, segments = bytearray(), []
     for piece in pieces:
         data += piece

@@ -10,7 +10,7 @@ ALL_BITS = (1 << 64) - 1
 GATE_KEY = (1 << 17) - 1  # the last byte, over 9 bits for the byte that is expected
 MAX_ELEMENT = 16
 MIN_ROW_ELEMENTS = 3
-_UNROLLED = {(1, 1, 0), (2, 1, 0), (6, 2, 1)}  # the shapes of level 1, and the default's usual one
+_UNROLLED = {(2, 1, 0), (3, 1, 1), (4, 1, 1), (6, 1, 1), (6, 2, 1)}  # the usual ones up to level 5
 _ANY_SHAPE = (0, 0, 0)
 SHAPES = (*sorted(_UNROLLED), _ANY_SHAPE)
 

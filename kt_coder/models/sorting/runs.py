@@ -12,8 +12,8 @@ from kt_coder.models.mix.byte_code import (
     nibble_towards,
 )
 from kt_coder.models.mix.hashing import SCRAMBLE_32
-from kt_coder.models.mix.nibbles import LANES
-from kt_coder.models.sorting.blending import MIXED, Blender, code_averaged, code_mixed, new_blender
+from kt_coder.models.mix.nibbles import NO_NIBBLE
+from kt_coder.models.sorting.blending import Blender, code_averaged, code_mixed, new_blender
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.lanes import load, mask_bits, repeat, store
 from kt_coder.native.memory import I16s, I64s, Struct, U8s, struct, zeros
@@ -29,47 +29,31 @@ _LAST_TOKEN_FROM, _LONGEST = _LEAST[-2], _LEAST[-1] - 1
 _TOKENS = b"".join(bytes([token]) * (1 << bits) for token, bits in enumerate(_EXTRA_BITS[:-1]))
 _TOKENS += b"\x0f"
 
-_GAPS, _LEVELS, _PAIR_BITS = 8, 12, 14
-_GAP_GRADES = bytes(min(gap - 2 if gap < 5 else (gap - 1).bit_length(), 7) for gap in range(2, 65))
+# A gap is the number of runs since the last one of the same byte.
+_GAPS, _LONG_GAP = 8, 64
+_GAP_GRADES = bytes(
+    max(gap - 2, 0) if gap < 5 else (gap - 1).bit_length() for gap in range(_LONG_GAP + 1)
+)
+_LEVELS, _PAIR_BITS = 12, 14
 
-# Where each table of counters starts.
-(
-    _BY_BYTE,
-    _BRISK,
-    _FAST,
-    _SLOW,
-    _BY_PAIR,
-    _BY_BYTE_BEFORE,
-    _BY_LEVELS,
-    _LATELY,
-    _BY_LAST_TOKEN,
-    _BY_OWN_BYTE,
-    _BY_TOKENS,
-    _BY_OWN_PAIR,
-    _COUNTERS,
-) = itertools.accumulate(
-    (
-        *(256 * BRANCHES, BRANCHES, BRANCHES, BRANCHES, 1 << _PAIR_BITS, 256 * BRANCHES),
-        *(_LEVELS * _LEVELS * _GAPS, 2, 16 * _GAPS, 256 * _GAPS, 256 * _GAPS, 1 << _PAIR_BITS),
-    ),
-    initial=0,
+# Where each table of counters starts: for bytes, and for tokens.
+_BY_LAST, _BRISK, _FAST, _SLOW, _BY_PAIR, _BYTE_COUNTERS = itertools.accumulate(
+    (256 * BRANCHES, BRANCHES, BRANCHES, BRANCHES, 1 << _PAIR_BITS), initial=0
 )
-_TOKEN_WEIGHTS = BRANCHES * 17 * MIXED
-# For a byte's counters and then a token's, if they are averaged and if they are mixed.
-_RATES = (
-    ((9000, 6750), (5000,)),
-    ((12_000, 5000, 30_000, 900, 6750, 3750), (1500, 3000, 3000, 500, 300, 3000)),
+_BY_LEVELS, _LATELY, _BY_BYTE, _BY_OWN_TOKEN, _BY_TOKENS, _TOKEN_COUNTERS = itertools.accumulate(
+    (_LEVELS * _LEVELS * _GAPS, 2, 256 * _GAPS, 16 * _GAPS, 256 * _GAPS), initial=0
 )
-_BYTE_LEARNING, _TOKEN_LEARNING = 600, 100
-_FIRST_BOOST, _FADING = 1500 << 16, 14
+# In that order, if they are averaged and if they are mixed.
+_BYTE_RATES = (9000, 6750), (16_000, 5000, 30_000, 900, 6750)
+_TOKEN_RATES = (5000,), (600, 3000, 2200, 500, 300)
+_BYTE_LEARNING, _TOKEN_LEARNING = 400, 100
 
 
 @struct
 class Runs(Struct):
     code: ByteCode
-    blender: Blender
-    byte_rates: I16s
-    token_rates: I16s
+    for_bytes: Blender
+    for_tokens: Blender
     extra_bits: U8s
     least: I64s
     tokens: U8s
@@ -79,34 +63,29 @@ class Runs(Struct):
     position: int
     count: int
     last_bytes: int  # of the last two runs
-    recent_tokens: int
+    last_tokens: int
     level: int  # a moving average of tokens, times 256
-    boost: int  # to learning, early on
-    # For each byte, of its runs:
+    # For each byte, of its own runs:
     last_seen: I64s
-    last_tokens: U8s
-    levels: I16s
+    own_tokens: U8s
+    own_levels: I16s
 
 
 def new_runs(size: int, whole: int, depths: tuple[int, ...], mixes: bool) -> Runs:
-    byte_rates, token_rates = (
-        array("h", [rate for rate in rates for _ in range(LANES)]) for rates in _RATES[mixes]
-    )
+    sets = BRANCHES * (NO_NIBBLE + 1) if mixes else 1
     return Runs(
         code=new_byte_code(depths),
-        blender=new_blender(_COUNTERS, _TOKEN_WEIGHTS + MIXED),
-        byte_rates=byte_rates,
-        token_rates=token_rates,
+        for_bytes=new_blender(_BYTE_COUNTERS, _BYTE_RATES[mixes], sets, _BYTE_LEARNING),
+        for_tokens=new_blender(_TOKEN_COUNTERS, _TOKEN_RATES[mixes], 1, _TOKEN_LEARNING),
         extra_bits=_EXTRA_BITS,
         least=_LEAST,
         tokens=_TOKENS,
         gap_grades=_GAP_GRADES,
         size=size,
         whole=whole,
-        boost=_FIRST_BOOST,
         last_seen=zeros(8 * 256),
-        last_tokens=zeros(256),
-        levels=zeros(2 * 256),
+        own_tokens=zeros(256),
+        own_levels=zeros(2 * 256),
     )
 
 
@@ -126,8 +105,6 @@ def code_runs(
             for offset in range(0, length, MARGIN):
                 store(here, offset, repeat(byte, load(here, 0, MARGIN)))
         runs.position += length
-        runs.last_bytes = (runs.last_bytes << 8 | byte) & 0xFFFF
-        runs.boost -= runs.boost >> _FADING
     write_back(shared, coder)
     write_back(state, runs)
 
@@ -143,23 +120,23 @@ def _run_length(data: U8s, most: int) -> int:
 
 @inline
 def _code_byte(mode: int, mixes: int, coder: RangeCoder, runs: Runs, byte: int) -> int:
-    chosen, last, branch = runs.blender.chosen, runs.last_bytes & 255, 0
+    blender, last, branch = runs.for_bytes, runs.last_bytes & 255, 0
+    chosen = blender.chosen
     while branch >= 0:
         nibble = nibble_towards(runs.code, branch, byte)
-        chosen[0], chosen[1] = _BY_BYTE + branch * 256 + last, _BRISK + branch
+        chosen[0], chosen[1] = _BY_LAST + branch * 256 + last, _BRISK + branch
         if mixes:
+            pair = (runs.last_bytes * BRANCHES + branch) * SCRAMBLE_32 & 0xFFFFFFFF
             chosen[2], chosen[3] = _FAST + branch, _SLOW + branch
-            chosen[4] = _BY_PAIR + _hashed(runs.last_bytes * BRANCHES + branch)
-            chosen[5] = _BY_BYTE_BEFORE + branch * 256 + (runs.last_bytes >> 8)
+            chosen[4] = _BY_PAIR + (pair >> 32 - _PAIR_BITS)
             # The last byte cannot come again, and weights that know its way learn as much.
-            weights = (branch * 17 + nibble_towards(runs.code, branch, last)) * MIXED
-            pace = _BYTE_LEARNING + (runs.boost >> 16)
-            nibble = code_mixed(
-                mode, coder, runs.blender, False, runs.byte_rates, weights, pace, nibble
-            )
+            ruled_out = nibble_towards(runs.code, branch, last)
+            weight_set = branch * (NO_NIBBLE + 1) + ruled_out
+            nibble = code_mixed(mode, coder, blender, False, weight_set, ruled_out, nibble)
         else:
-            nibble = code_averaged(mode, coder, runs.blender, 2, runs.byte_rates, nibble)
+            nibble = code_averaged(mode, coder, blender, 2, nibble)
         branch = child_of(runs.code, branch, nibble)
+    runs.last_bytes = last << 8 | ~branch
     return ~branch
 
 
@@ -167,25 +144,21 @@ def _code_byte(mode: int, mixes: int, coder: RangeCoder, runs: Runs, byte: int) 
 def _code_length(
     mode: int, mixes: int, coder: RangeCoder, runs: Runs, byte: int, length: int
 ) -> int:
-    token = runs.tokens[min(length, _LAST_TOKEN_FROM) - 1]
-    gap = runs.gap_grades[min(max(runs.count - runs.last_seen[byte], 2), 64) - 2]
-    levels = _grade(runs.level) * _LEVELS + _grade(runs.levels[byte])
-    chosen = runs.blender.chosen
+    blender, token = runs.for_tokens, runs.tokens[min(length, _LAST_TOKEN_FROM) - 1]
+    chosen, gap = blender.chosen, runs.gap_grades[min(runs.count - runs.last_seen[byte], _LONG_GAP)]
+    levels = _grade(runs.level) * _LEVELS + _grade(runs.own_levels[byte])
     chosen[0] = _BY_LEVELS + levels * _GAPS + gap
     if mixes:
-        chosen[1], chosen[2] = _LATELY + (gap > 0), _BY_OWN_BYTE + byte * _GAPS + gap
-        chosen[3] = _BY_LAST_TOKEN + runs.last_tokens[byte] * _GAPS + gap
-        chosen[4] = _BY_TOKENS + runs.recent_tokens * _GAPS + gap
-        chosen[5] = _BY_OWN_PAIR + _hashed(byte << 8 | runs.last_bytes & 255)
-        pace = _TOKEN_LEARNING + (runs.boost >> 16)
-        token = code_mixed(
-            mode, coder, runs.blender, True, runs.token_rates, _TOKEN_WEIGHTS, pace, token
-        )
-        runs.last_tokens[byte], runs.recent_tokens = token, (runs.recent_tokens << 4 | token) & 255
+        own = runs.own_tokens[byte]
+        chosen[1], chosen[2] = _LATELY + (gap > 0), _BY_BYTE + byte * _GAPS + gap
+        chosen[3] = _BY_OWN_TOKEN + own * _GAPS + gap
+        chosen[4] = _BY_TOKENS + runs.last_tokens * _GAPS + gap
+        token = code_mixed(mode, coder, blender, True, 0, own, token)
+        runs.own_tokens[byte], runs.last_tokens = token, (runs.last_tokens << 4 | token) & 255
     else:
-        token = code_averaged(mode, coder, runs.blender, 1, runs.token_rates, token)
+        token = code_averaged(mode, coder, blender, 1, token)
     runs.level += (token << 8) - runs.level >> 3
-    runs.levels[byte] += (token << 8) - runs.levels[byte] >> 2
+    runs.own_levels[byte] += (token << 8) - runs.own_levels[byte] >> 2
     runs.last_seen[byte] = runs.count
     runs.count += 1
     least, bits = runs.least[token], runs.extra_bits[token]
@@ -196,8 +169,3 @@ def _code_length(
 def _grade(level: int) -> int:
     """About twice its logarithm."""
     return min(63 - leading_zeros((level * level >> 11) + 1), _LEVELS - 1)
-
-
-@inline
-def _hashed(key: int) -> int:
-    return (key * SCRAMBLE_32 & 0xFFFFFFFF) >> 32 - _PAIR_BITS
