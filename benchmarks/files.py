@@ -1,13 +1,11 @@
 """Time the ways in and out of a .ktc file, and watch their memory.
 
-    python benchmarks/files.py TEXT_FILE [streaming] [startup] [small] [many] [seek] [pipe]
+    python benchmarks/files.py TEXT_FILE [streaming] [many] [seek] [pipe]
 
 All but `pipe`, which sends 4.3 GB through `ktzip | ktzip -d`, run by default.
 """
 
 import argparse
-import functools
-import lzma
 import os
 import random
 import subprocess
@@ -16,7 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timing import KTC, KTZIP, call_seconds, command_cost, command_seconds
+from timing import KTC, KTZIP, call_seconds, command_cost
 
 import kt_coder
 
@@ -43,32 +41,6 @@ WAYS = {
         _PYTHON.format(_COPY.format("kt_coder.open('data.ktc', threads=1)", "open('copy', 'wb')")),
     ),
 }
-
-
-def startup(text, folder):
-    (folder / "kB").write_bytes(text[:1000])
-    numba = command_seconds([sys.executable, "-c", "import numba"])
-    print(f"import numba: {1000 * numba:.0f} ms")
-    for arguments in (["compress", "-f", folder / "kB"], ["--help"]):
-        seconds = command_seconds([KTC, *arguments])
-        print(f"ktc {arguments[0]}: {1000 * seconds:.0f} ms, {seconds / numba:.2f} of that")
-
-
-def small(text, folder):
-    data = text[:100]
-    frame_only = functools.partial(kt_coder.compress, model="stored")
-    for name, compress, decompress in (
-        ("level 5", kt_coder.compress, kt_coder.decompress),
-        ("stored", frame_only, kt_coder.decompress),
-        ("lzma", lzma.compress, lzma.decompress),
-    ):
-        blob = compress(data)
-        there, back = (
-            call_seconds(lambda call=call, given=given: [call(given) for _ in range(200)]) / 200
-            for call, given in ((compress, data), (decompress, blob))
-        )
-        times = f"compress {1e6 * there:.0f} us, decompress {1e6 * back:.0f} us"
-        print(f"{name}, 100 bytes to {len(blob)}: {times}")
 
 
 def many(text, folder):
@@ -140,7 +112,7 @@ def pipe(text, folder):
 
 if __name__ == "__main__":
     # A child's peak memory is never below ours, so `streaming` runs before we code anything.
-    jobs = {job.__name__: job for job in (streaming, startup, small, many, seek, pipe)}
+    jobs = {job.__name__: job for job in (streaming, many, seek, pipe)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path, help="at least 600 kB of prose")
     parser.add_argument("jobs", nargs="*", default=list(jobs)[:-1])

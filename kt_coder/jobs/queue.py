@@ -103,6 +103,7 @@ class JobQueue:
         self._progress = progress
         self._pool: Executor | None = None
         self._queued: deque[_Task] = deque()
+        self._is_starting = False
         self._process = forking.process
 
     def __len__(self) -> int:
@@ -159,8 +160,11 @@ class JobQueue:
                 if not task.future:
                     task.send_to(self._executor)
         elif self._pool or len(tasks) > 1:
-            with no_fork:  # which also keeps the first from borrowing the thread of the second
+            try:
+                self._is_starting = True
                 self._start_on_threads(tasks)
+            finally:
+                self._is_starting = False
 
     def _start_on_threads(self, tasks: Iterable[_Task]) -> None:
         memory = 0
@@ -188,8 +192,8 @@ class JobQueue:
 
     def _when_idle(self, work: Callable[[], None]) -> None:
         """Whole jobs go first, since one that has borrowed a thread may have to wait for it."""
-        futures = [task.future for task in self._queued.copy()]
-        if any(future and not (future.running() or future.done()) for future in futures):
+        is_starting, futures = self._is_starting, [task.future for task in self._queued.copy()]
+        if is_starting or any(each and not (each.running() or each.done()) for each in futures):
             self._submit(self._when_idle, work)
         else:
             work()
