@@ -3,7 +3,7 @@
 import bisect
 import copy
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import ClassVar
 
 from kt_coder.coder.channel import Channel, Watcher, uniform_step
@@ -61,7 +61,7 @@ class Mix(Model):
         super().__init__(level)
         self.block_size = (16 if self.level < 3 else 32) << 20
 
-    @cached_property
+    @property
     def level(self) -> int:
         return self.values[0]
 
