@@ -88,7 +88,7 @@ def test_a_long_strand_is_sorted_in_pieces_and_its_progress_only_grows(monkeypat
 def test_repeats_are_taken_out():
     data = noise(5000) * 3
     plain, shortened = (Sorted(Sorting(False, least)).encode(data, len(data)) for least in (0, 32))
-    assert len(shortened.payload) < min(5400, len(plain.payload))
+    assert len(shortened.payload) < 0.8 * len(plain.payload)
 
 
 @pytest.mark.parametrize("mixes", [False, True])

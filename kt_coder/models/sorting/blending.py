@@ -1,4 +1,4 @@
-"""Code a nibble by several counters, which forget at fixed rates, and teach it to them.
+"""Code a nibble by mixing several counters, which forget at fixed rates.
 
 A counter holds a lean for each of the nibble's 15 decisions. Sorted bytes change their statistics
 all the time, so the counters keep no counts.
@@ -16,8 +16,7 @@ from kt_coder.native.scalars import select
 
 MIXED = 5  # counters
 
-_HALF = 1 << 14
-_FULL_LEAN = 16_350  # halved; short of certainty, so that no probability reaches 0
+_FULL_LEAN = 16_350  # halved, and short of overflow
 _FIRST_WEIGHT = 3000
 _FIRST_BOOST, _FADING = 1000 << 16, 14
 
@@ -51,16 +50,6 @@ def new_blender(counters: int, rates: tuple[int, ...], sets: int, learning_rate:
 
 
 @inline
-def code_averaged(mode: int, coder: RangeCoder, blender: Blender, count: int, nibble: int) -> int:
-    """By the first one or two of the chosen counters."""
-    first, last = _lean(blender, 0), _lean(blender, count - 1)
-    store(blender.p_one, 0, (first >> 2) + (last >> 2) + _HALF)
-    nibble = code_nibble(mode, coder, blender.p_one, nibble)
-    _teach(blender, count, path_of(blender.paths, nibble))
-    return nibble
-
-
-@inline
 def code_mixed(
     mode: int,
     coder: RangeCoder,
@@ -87,7 +76,7 @@ def code_mixed(
     for index in range(MIXED):
         _nudge(weights, index, multiply_q15(_input(blender, index, stretches), step))
     _nudge(weights, MIXED, multiply_q15(vote, step))
-    _teach(blender, MIXED, path)
+    _teach(blender, path)
     return nibble
 
 
@@ -108,9 +97,9 @@ def _nudge(weights: I16s, index: int, change: Lanes) -> None:
 
 
 @inline
-def _teach(blender: Blender, count: int, path: Lanes) -> None:
+def _teach(blender: Blender, path: Lanes) -> None:
     target, on_path = multiply_q15(path, _FULL_LEAN), select(path == 0, path, -1)
-    for index in range(count):
+    for index in range(MIXED):
         lean, rate = _lean(blender, index), load(blender.rates, index * LANES, LANES)
         change = multiply_q15(target - (lean >> 1), rate) & on_path
         store(blender.counters, blender.chosen[index] * LANES, lean + change)

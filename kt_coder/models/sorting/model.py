@@ -18,7 +18,7 @@ _SMALL_TABLES = 3 << 20
 
 
 class Sorting(NamedTuple):
-    mixes: bool = False  # its counters; or else it averages them
+    mixes: bool = False  # five counters for each nibble; or else it averages two
     least_repeat: int = 0  # that is taken out first; 0 for none
     escape: int = 0  # the byte that stands for such a repeat
     depths: tuple[int, ...] = PLAIN_DEPTHS  # of each byte in the byte code

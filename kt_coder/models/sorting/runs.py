@@ -13,11 +13,19 @@ from kt_coder.models.mix.byte_code import (
 )
 from kt_coder.models.mix.hashing import SCRAMBLE_32
 from kt_coder.models.mix.nibbles import NO_NIBBLE
-from kt_coder.models.sorting.blending import Blender, code_averaged, code_mixed, new_blender
+from kt_coder.models.sorting.averaging import Averager, code_averaged, new_averager
+from kt_coder.models.sorting.blending import Blender, code_mixed, new_blender
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.lanes import load, mask_bits, repeat, store
 from kt_coder.native.memory import I16s, I64s, Struct, U8s, struct, zeros
-from kt_coder.native.scalars import divide, leading_zeros, local_copy, trailing_zeros, write_back
+from kt_coder.native.scalars import (
+    divide,
+    leading_zeros,
+    local_copy,
+    select,
+    trailing_zeros,
+    write_back,
+)
 
 MARGIN = 32  # bytes past the end that may be read and written
 MAX_STEPS = 6  # 7-byte steps that hold a run's code
@@ -40,20 +48,23 @@ _LEVELS, _PAIR_BITS = 12, 14
 _BY_LAST, _BRISK, _FAST, _SLOW, _BY_PAIR, _BYTE_COUNTERS = itertools.accumulate(
     (256 * BRANCHES, BRANCHES, BRANCHES, BRANCHES, 1 << _PAIR_BITS), initial=0
 )
-_BY_LEVELS, _LATELY, _BY_BYTE, _BY_OWN_TOKEN, _BY_TOKENS, _TOKEN_COUNTERS = itertools.accumulate(
-    (_LEVELS * _LEVELS * _GAPS, 2, 256 * _GAPS, 16 * _GAPS, 256 * _GAPS), initial=0
+_BY_LEVELS, _BY_BYTE, _LATELY, _BY_OWN_TOKEN, _BY_TOKENS, _TOKEN_COUNTERS = itertools.accumulate(
+    (_LEVELS * _LEVELS * _GAPS, 256 * _GAPS, 2, 16 * _GAPS, 256 * _GAPS), initial=0
 )
-# In that order, if they are averaged and if they are mixed.
-_BYTE_RATES = (9000, 6750), (16_000, 5000, 30_000, 900, 6750)
-_TOKEN_RATES = (5000,), (600, 3000, 2200, 500, 300)
+# In that order, if they are mixed. An average takes the first two for a byte, or for a token.
+_BYTE_RATES, _TOKEN_RATES = (16_000, 5000, 30_000, 900, 6750), (600, 2200, 3000, 500, 300)
 _BYTE_LEARNING, _TOKEN_LEARNING = 400, 100
+_AVERAGED_BYTE_RATES, _AVERAGED_TOKEN_RATES = (730, 1430), (510, 710)
 
 
 @struct
 class Runs(Struct):
     code: ByteCode
-    for_bytes: Blender
-    for_tokens: Blender
+    # Only one pair of these is in use.
+    byte_averager: Averager
+    token_averager: Averager
+    byte_blender: Blender
+    token_blender: Blender
     extra_bits: U8s
     least: I64s
     tokens: U8s
@@ -72,11 +83,8 @@ class Runs(Struct):
 
 
 def new_runs(size: int, whole: int, depths: tuple[int, ...], mixes: bool) -> Runs:
-    sets = BRANCHES * (NO_NIBBLE + 1) if mixes else 1
-    return Runs(
+    runs = Runs(
         code=new_byte_code(depths),
-        for_bytes=new_blender(_BYTE_COUNTERS, _BYTE_RATES[mixes], sets, _BYTE_LEARNING),
-        for_tokens=new_blender(_TOKEN_COUNTERS, _TOKEN_RATES[mixes], 1, _TOKEN_LEARNING),
         extra_bits=_EXTRA_BITS,
         least=_LEAST,
         tokens=_TOKENS,
@@ -87,6 +95,14 @@ def new_runs(size: int, whole: int, depths: tuple[int, ...], mixes: bool) -> Run
         own_tokens=zeros(256),
         own_levels=zeros(2 * 256),
     )
+    if mixes:
+        sets = BRANCHES * (NO_NIBBLE + 1)
+        runs.byte_blender = new_blender(_BYTE_COUNTERS, _BYTE_RATES, sets, _BYTE_LEARNING)
+        runs.token_blender = new_blender(_TOKEN_COUNTERS, _TOKEN_RATES, 1, _TOKEN_LEARNING)
+    else:
+        runs.byte_averager = new_averager(_FAST, *_AVERAGED_BYTE_RATES)
+        runs.token_averager = new_averager(_LATELY, *_AVERAGED_TOKEN_RATES)
+    return runs
 
 
 @kernel_for((mode, mixes) for mode in MODES for mixes in (False, True))
@@ -120,21 +136,24 @@ def _run_length(data: U8s, most: int) -> int:
 
 @inline
 def _code_byte(mode: int, mixes: int, coder: RangeCoder, runs: Runs, byte: int) -> int:
-    blender, last, branch = runs.for_bytes, runs.last_bytes & 255, 0
-    chosen = blender.chosen
+    """The last run's byte comes again only after the longest of runs."""
+    last, branch = runs.last_bytes & 255, 0
     while branch >= 0:
         nibble = nibble_towards(runs.code, branch, byte)
-        chosen[0], chosen[1] = _BY_LAST + branch * 256 + last, _BRISK + branch
+        to_last = nibble_towards(runs.code, branch, last)
+        by_last, brisk = _BY_LAST + branch * 256 + last, _BRISK + branch
         if mixes:
+            blender, chosen = runs.byte_blender, runs.byte_blender.chosen
             pair = (runs.last_bytes * BRANCHES + branch) * SCRAMBLE_32 & 0xFFFFFFFF
-            chosen[2], chosen[3] = _FAST + branch, _SLOW + branch
-            chosen[4] = _BY_PAIR + (pair >> 32 - _PAIR_BITS)
-            # The last byte cannot come again, and weights that know its way learn as much.
-            ruled_out = nibble_towards(runs.code, branch, last)
-            weight_set = branch * (NO_NIBBLE + 1) + ruled_out
-            nibble = code_mixed(mode, coder, blender, False, weight_set, ruled_out, nibble)
+            chosen[0], chosen[1], chosen[2] = by_last, brisk, _FAST + branch
+            chosen[3], chosen[4] = _SLOW + branch, _BY_PAIR + (pair >> 32 - _PAIR_BITS)
+            weight_set = branch * (NO_NIBBLE + 1) + to_last
+            nibble = code_mixed(mode, coder, blender, False, weight_set, to_last, nibble)
         else:
-            nibble = code_averaged(mode, coder, blender, 2, nibble)
+            ruled_out = select(child_of(runs.code, branch, to_last & 15) < 0, to_last, NO_NIBBLE)
+            nibble = code_averaged(
+                mode, coder, runs.byte_averager, by_last, brisk, ruled_out, nibble
+            )
         branch = child_of(runs.code, branch, nibble)
     runs.last_bytes = last << 8 | ~branch
     return ~branch
@@ -144,19 +163,20 @@ def _code_byte(mode: int, mixes: int, coder: RangeCoder, runs: Runs, byte: int) 
 def _code_length(
     mode: int, mixes: int, coder: RangeCoder, runs: Runs, byte: int, length: int
 ) -> int:
-    blender, token = runs.for_tokens, runs.tokens[min(length, _LAST_TOKEN_FROM) - 1]
-    chosen, gap = blender.chosen, runs.gap_grades[min(runs.count - runs.last_seen[byte], _LONG_GAP)]
+    token = runs.tokens[min(length, _LAST_TOKEN_FROM) - 1]
+    gap = runs.gap_grades[min(runs.count - runs.last_seen[byte], _LONG_GAP)]
     levels = _grade(runs.level) * _LEVELS + _grade(runs.own_levels[byte])
-    chosen[0] = _BY_LEVELS + levels * _GAPS + gap
+    by_levels = _BY_LEVELS + levels * _GAPS + gap
     if mixes:
-        own = runs.own_tokens[byte]
-        chosen[1], chosen[2] = _LATELY + (gap > 0), _BY_BYTE + byte * _GAPS + gap
-        chosen[3] = _BY_OWN_TOKEN + own * _GAPS + gap
+        blender, chosen, own = runs.token_blender, runs.token_blender.chosen, runs.own_tokens[byte]
+        chosen[0], chosen[1] = by_levels, _BY_BYTE + byte * _GAPS + gap
+        chosen[2], chosen[3] = _LATELY + (gap > 0), _BY_OWN_TOKEN + own * _GAPS + gap
         chosen[4] = _BY_TOKENS + runs.last_tokens * _GAPS + gap
         token = code_mixed(mode, coder, blender, True, 0, own, token)
         runs.own_tokens[byte], runs.last_tokens = token, (runs.last_tokens << 4 | token) & 255
     else:
-        token = code_averaged(mode, coder, blender, 1, token)
+        averager = runs.token_averager
+        token = code_averaged(mode, coder, averager, by_levels, _BY_BYTE + byte, NO_NIBBLE, token)
     runs.level += (token << 8) - runs.level >> 3
     runs.own_levels[byte] += (token << 8) - runs.own_levels[byte] >> 2
     runs.last_seen[byte] = runs.count

@@ -36,7 +36,9 @@ def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers
     is_counted = is_fine and (level <= _LAST_TO_COUNT or layout.channels > FEW_CHANNELS)
     method = Method.COUNTED if is_counted else Method.SHAPED
     has_time = not is_fine and layout.value_size > 1  # beside the mixer, which takes it by the byte
-    regression = EFFORTS[max(level, _LEAST_WITH_TIME) if has_time else level].regression
+    regression = EFFORTS[
+        max(level, min(level + 1, _LEAST_WITH_TIME)) if has_time else level
+    ].regression
     effort, room = Effort(method, *regression), most_table_bytes(level, size)
     simpler = layout, layout._replace(plane=0), layout._replace(row=0, plane=0)
     models = (Numbers(each, effort) for each in simpler)
