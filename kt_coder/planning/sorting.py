@@ -35,6 +35,10 @@ _POLICIES = {
 _TEXTS, _CODE = (Kind.TEXT, Kind.PROSE, Kind.WIDE_TEXT), (Kind.X86, Kind.X86_64)
 _LEAST_TRIAL, _MOST_TRIAL = 8 << 10, 384 << 10
 _GLANCE, _GLANCE_LAG = 32 << 10, 0.08
+_SHORT, _SHORT_TOLERANCE = (
+    1_000_000,
+    1.04,
+)  # the gap has little room to narrow, and time matters less
 _SAMPLE = 16 << 10
 _LEAST_REPEATS = 32, 128  # if the counters are averaged, and if they are mixed
 
@@ -64,9 +68,10 @@ def sorted_recipe(choice: Choice, part: Part, level: int) -> Recipe | None:
 
     if mixes or choice.kind is Kind.BINARY:  # level 1 doubts only what may be a table
         size = min(max(part.fresh // policy.trial_share, _LEAST_TRIAL), _MOST_TRIAL)
+        is_short = part.size < _SHORT
         if size > 4 * _GLANCE and not passes(_GLANCE, policy.tolerance + _GLANCE_LAG):
             return None
-        if not passes(size, policy.tolerance):
+        if not passes(size, _SHORT_TOLERANCE if mixes and is_short else policy.tolerance):
             return None
     return Recipe(None, steps, model)
 
