@@ -32,7 +32,7 @@ def shortest(
     has_tree = level >= TREE_LEVEL and len(data) > 0
     lengths: Sequence[float]
     if is_short := len(data) <= LONGEST:
-        limit = best.coded_bits - 0.5  # these lengths are exact, and a code has whole bits
+        limit = 8 * (len(best.payload) - 1) + 0.5  # these lengths are exact; a byte must be saved
         *lengths, tree_bits, memoryless_bits = short_lengths(data, has_tree)
     else:
         limit = best.coded_bits + _ROUNDING_BITS
