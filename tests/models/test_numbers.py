@@ -1,11 +1,12 @@
 """The model for numbers restores every bit, and finds what its values keep to."""
 
+import itertools
 import math
 import random
 
 import numpy as np
 import pytest
-from support.numbers import KINDS, field, in_digits, random_numbers, stored_as
+from support.numbers import KINDS, field, in_digits, methods_for, random_numbers, stored_as
 from support.samples import noise
 
 from kt_coder import CorruptError
@@ -14,7 +15,7 @@ from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.numbers.layout import DTYPES, MAX_CHANNELS, Effort, Layout, Method
 from kt_coder.models.numbers.model import Numbers
 
-PREDICTING = [Method.SHAPED, Method.COUNTED]
+PREDICTING = [Method.SHAPED, Method.COUNTED, Method.NEURAL]
 
 
 def size_of(data, layout, method=Method.SHAPED):
@@ -34,7 +35,7 @@ def test_every_bit_is_restored(dtype):
     inputs = [stored_as(dtype, make(1500, rng)) for make in KINDS.values()]
     inputs += [noise(3001), b"".join(inputs), *(noise(size) for size in range(10))]
     inputs.append(bytes(random.Random(0).choices(b"\0\xff\x7f\x80", k=4000)))  # every extreme
-    for method in list(Method)[: 2 + layout.is_float]:
+    for method in methods_for(layout):
         for data in inputs:
             size_of(data, layout, method)
 
@@ -67,6 +68,15 @@ def test_a_grid_costs_about_its_entropy(shape, method):
         < bits_a_value(values.astype("i4"), method, **grid)
         < entropy + 0.9 * len(grid) + 0.1
     )
+
+
+def test_the_network_learns_what_no_regression_can():
+    """Each value follows the size of the last, whatever its sign."""
+    steps = np.random.default_rng(0).normal(0, 30, 100_000)
+    values = np.array(
+        [*itertools.accumulate(steps, lambda last, step: 40 - 0.9 * abs(last) + step)], "i2"
+    )
+    assert bits_a_value(values, Method.NEURAL) < bits_a_value(values, Method.SHAPED) - 0.2
 
 
 def test_the_most_channels_each_keep_their_own_lattice():

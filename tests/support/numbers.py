@@ -52,13 +52,17 @@ KINDS = {
 }
 
 
+def methods_for(layout):
+    return [each for each in Method if layout.is_float or each is not Method.SCATTERED]
+
+
 def random_numbers(rng):
     """Any that a payload may state, but for those too large for its memory."""
     dtype = rng.choice(DTYPES)
     layout = Layout(dtype, rng.choice([1, 1, 1, 2, 3, 5, 9, 12]), rng.choice([0, 0, 1, 2, 7, 30]))
     layout = layout._replace(plane=layout.row and rng.choice([0, 0, 1, 2, 5, 2**31 - 1]))
-    method = rng.choice(list(Method)[: 2 + layout.is_float])
+    method = rng.choice(methods_for(layout))
     if method is Method.SCATTERED:
         return Numbers(layout, Effort(method))
     paces = rng.randint(1, 16), rng.randint(3, 10), rng.randint(1, 8)
-    return Numbers(layout, Effort(method, rng.choice([1, 1, 2, 3, 6]), *paces))
+    return Numbers(layout, Effort(method, rng.choice([1, 1, 2, 3, 6, 8]), *paces))

@@ -7,7 +7,7 @@ from kt_coder.native.memory import Struct, struct
 from kt_coder.native.scalars import float_bits, from_float_bits
 
 GRAIN_OF_ONE_STEP = 10
-_LEAST_SCALE = 2.0 ** -(GRAIN_OF_ONE_STEP // 2)  # in steps
+LEAST_SCALE = 2.0 ** -(GRAIN_OF_ONE_STEP // 2)  # in steps
 
 
 @struct
@@ -28,6 +28,6 @@ def aim(forecast: Forecast, form: Format, lattice: Lattice, centre: float, scale
     else:
         scale *= per_stride_at(lattice, max(abs(centre), scale))
         centre = in_strides(lattice, centre)
-    least = step * _LEAST_SCALE
+    least = step * LEAST_SCALE
     forecast.centre, forecast.scale = centre + step * 0.5, clamped(scale, least, HUGE)
     forecast.grain = max(float_bits(forecast.scale) - float_bits(least) >> DOUBLE_MANTISSA - 1, 0)

@@ -11,7 +11,7 @@ DTYPES = (
 )
 MAX_CHANNELS = 256
 LANES = 8
-MAX_GROUPS = 6
+MAX_GROUPS = 8
 STEPS = 2  # of the coder, for each byte: no value's code has over 26 bytes, nor one byte's over 10
 
 
@@ -46,6 +46,7 @@ class Method(IntEnum):
     SHAPED = 0  # a regression predicts each value, and a learnt shape lies around that
     COUNTED = 1  # the same regression, but its rounded errors are counted
     SCATTERED = 2  # floats of which only the scale is predicted
+    NEURAL = 3  # the same regression, and a network draws each value's shape
 
 
 class Effort(NamedTuple):

@@ -8,7 +8,7 @@ from kt_coder.native.forking import no_fork
 from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.numbers import predicted, scattered
 
-_SMALL_TABLES = 7 << 20  # an upper bound on the lattices, the shapes and what channels learn
+_SMALL_TABLES = 11 << 20  # an upper bound on the lattices, the shapes and what channels learn
 
 
 class Numbers(Model):
@@ -29,7 +29,8 @@ class Numbers(Model):
         layout, effort = self.layout, self.effort
         if effort.method is Method.SCATTERED:
             return 8 * layout.row_values + _SMALL_TABLES
-        return 16 * window_for(layout, effort, size // layout.pixel_size).room + _SMALL_TABLES
+        room = window_for(layout, effort, size // layout.pixel_size).room
+        return (24 if effort.method is Method.NEURAL else 16) * room + _SMALL_TABLES
 
     def predictor(self) -> Predictor:
         raise NotImplementedError("numbers are not predicted a byte at a time")

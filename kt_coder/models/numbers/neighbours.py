@@ -9,7 +9,8 @@ from kt_coder.models.numbers.layout import LANES, MAX_GROUPS, Effort, Layout
 type Step = tuple[int, int, int, int]  # back in planes, rows, pixels and channels
 
 _NEAR_CHANNELS = 3
-_REACH, _PLANES = 4, 2
+_NEAR, _FAR, _PLANES = 4, 6, 2
+_MOST_NEAR = 40  # neighbours that one plane has within `_NEAR`
 _LEAST_ROOM = 4096
 _LAST_PIXEL = (0, 0, 1, 0)
 
@@ -23,7 +24,8 @@ def distances(layout: Layout, channel: int, count: int) -> list[int]:
     """The nearest first. Where there are too few, the first fills up the list."""
     _, channels, row, plane = layout
     before, after = min(channel, _NEAR_CHANNELS), min(channels - 1 - channel, _NEAR_CHANNELS)
-    steps = _nearest(before, after, min(row, 2 * _REACH + 1), min(plane, 2 * _REACH + 1))
+    reach = _NEAR if count <= _MOST_NEAR else _FAR
+    steps = _nearest(before, after, min(row, 2 * reach + 1), min(plane, 2 * reach + 1), reach)
     found = [((z * plane + y) * row + x) * channels + c for z, y, x, c in steps[:count]]
     return found + found[:1] * (count - len(found))
 
@@ -37,13 +39,13 @@ def window_for(layout: Layout, effort: Effort, pixels: int) -> Window:
 
 
 @functools.cache
-def _nearest(before: int, after: int, row: int, plane: int) -> list[Step]:
+def _nearest(before: int, after: int, row: int, plane: int, reach: int) -> list[Step]:
     def around(length: int) -> range:
         """Short of reaching into the next row or plane from both sides."""
         return range(-((length - 1) // 2), length // 2 + 1)
 
     zs = range(_PLANES + 1 if plane else 1)
-    ys = around(plane) if plane else range(_REACH + 1 if row else 1)
+    ys = around(plane) if plane else range(reach + 1 if row else 1)
     xs = around(row) if row else range(LANES * MAX_GROUPS)
     steps = itertools.product(zs, ys, xs, range(-after, before + 1))
     return sorted((step for step in steps if step > (0, 0, 0, 0)), key=_remoteness)

@@ -21,6 +21,14 @@ from kt_coder.models.numbers.lattices import (
     real_at,
 )
 from kt_coder.models.numbers.layout import LANES, STEPS, Effort, Layout, Method
+from kt_coder.models.numbers.network import (
+    Network,
+    draw_shape,
+    look_around,
+    new_network,
+    take_miss,
+    teach_network,
+)
 from kt_coder.models.numbers.plain import code_whole
 from kt_coder.models.numbers.preamble import code_lattices
 from kt_coder.models.numbers.predictor import (
@@ -42,6 +50,8 @@ from kt_coder.models.numbers.shapes import (
     Cells,
     code_index,
     lay_out,
+    learn_shape,
+    shape_for,
 )
 from kt_coder.models.numbers.tallies import Tallies, new_tallies
 from kt_coder.models.numbers.values import (
@@ -57,12 +67,13 @@ from kt_coder.models.numbers.values import (
 )
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, F32s, Pointer, Struct, U8s, struct, struct_array
-from kt_coder.native.scalars import local_copy, write_back
+from kt_coder.native.scalars import local_copy, select, write_back
 
 _CLASSES = 5  # of distributions: one from a NEAR lattice to the value, and then by channel
 _EAGER = 1024  # pixels at the start, each of which is a lesson
 _SLACK_RATE = 2.0**-5
 _GAP_CONTEXTS = 1 << LANES - 1
+_METHODS = _SHAPED, _COUNTED, _NEURAL = [int(each) for each in Method if each != Method.SCATTERED]
 
 
 @struct
@@ -87,6 +98,7 @@ class Predicted(Struct):
     cells: Cells
     shapes: F32s  # these two by class and grain
     tallies: Tallies
+    network: Network
     flags: Annotated[Any, Pointer(Counts)]  # by the gaps around; the last is for a new gap
     position: int
     end: int
@@ -114,26 +126,28 @@ def code_pixels(channel: Channel, data: Buffer, count: int, layout: Layout, effo
     all_floats = floats(0)
     all_floats.lowest, all_floats.highest = ~form.largest, form.largest
     classes, is_counted = min(1 + layout.channels, _CLASSES), effort.method is Method.COUNTED
+    predictor = new_predictor(layout, effort, pixels)
     state = Predicted(
         form=form,
-        predictor=new_predictor(layout, effort, pixels),
+        predictor=predictor,
         all_floats=all_floats,
         lattices=(Lattice * len(lattices))(*lattices),
         courses=courses,
         shapes=bytearray(FIRST_SHAPE * SHAPED_GRAINS * classes * (not is_counted)),
         tallies=new_tallies(FIRST_ERRORS * classes) if is_counted else b"",
+        network=new_network(predictor, classes) if effort.method is Method.NEURAL else Network(),
         flags=struct_array(Counts, _GAP_CONTEXTS + 1),
         end=pixels * layout.pixel_size,
         lesson_every=effort.lesson_every,
         refit_every=effort.lesson_every << effort.solve_bits,
     )
-    channel.run(code_predicted, state, data, count, is_counted, steps=STEPS)
+    channel.run(code_predicted, state, data, count, effort.method, steps=STEPS)
 
 
-@kernel_for((mode, is_counted) for mode in MODES for is_counted in range(2))
+@kernel_for((mode, method) for mode in MODES for method in _METHODS)
 def code_predicted(
     mode: int,
-    is_counted: int,
+    method: int,
     shared: RangeCoder,
     given: Predicted,
     data: U8s,
@@ -145,7 +159,7 @@ def code_predicted(
     while state.position < min(stop, state.end):
         place = data + state.position
         ordinal = 0 if mode == DECODE else read_ordinal(state.form, place)
-        ordinal = _code_value(mode, is_counted, coder, state, ordinal)
+        ordinal = _code_value(mode, method, coder, state, ordinal)
         if mode == DECODE:
             write_ordinal(state.form, place, ordinal)
         _step(state)
@@ -166,9 +180,7 @@ def _step(state: Predicted) -> None:
 
 
 @inline
-def _code_value(
-    mode: int, is_counted: int, coder: RangeCoder, state: Predicted, ordinal: int
-) -> int:
+def _code_value(mode: int, method: int, coder: RangeCoder, state: Predicted, ordinal: int) -> int:
     form, predictor, forecast = state.form, state.predictor, state.forecast
     course, track = state.courses[state.channel], predictor.tracks[state.channel]
     if state.pixel == state.lattices[course.lattice].stop:
@@ -180,17 +192,21 @@ def _code_value(
     if lattice.has_gaps:
         is_gap = mode != DECODE and _is_gap(form, course, lattice, index, ordinal)
         if _code_flag(mode, coder, state.flags[gaps_around(predictor, track)], is_gap):
+            if method == _NEURAL:
+                take_miss(state.network, predictor, 0.0)
             return _code_gap(mode, coder, state, course, track, ordinal)
 
     centre, scale = centre_of(predictor, track), scale_of(predictor, track)
     aim(forecast, form, lattice, centre, scale)
     class_ = min(state.channel + 1, _CLASSES - 1)
-    index = _code_index(mode, is_counted, coder, state, lattice, class_, index)
+    if method == _NEURAL:
+        look_around(state.network, predictor, track, form, lattice, forecast, centre, scale)
+    index = _code_index(mode, method, coder, state, lattice, class_, index)
     value = clamped(real_at(form, lattice, index), -HUGE, HUGE)
     if lattice.kind == NEAR:
         size = abs(value) + track.mean_error + TINY
         aim(forecast, form, state.all_floats, value, course.slack * size)
-        ordinal = _code_index(mode, is_counted, coder, state, state.all_floats, 0, ordinal)
+        ordinal = _code_index(mode, method, coder, state, state.all_floats, 0, ordinal)
         miss = min(abs(real_of(form, ordinal) - value) / size, 1.0)
         course.slack += (miss + TINY - course.slack) * _SLACK_RATE
     elif mode == DECODE:
@@ -200,6 +216,8 @@ def _code_value(
     if state.pixel == state.next_lesson:
         learn(predictor, track, value, error, scale, lattice.stride)
     rate = 1 / (state.pixel + 1) if state.pixel < _EAGER else 0.0
+    if method == _NEURAL:
+        take_miss(state.network, predictor, value - centre)
     take_value(predictor, track, value, error, rate)
     return ordinal
 
@@ -207,19 +225,28 @@ def _code_value(
 @inline
 def _code_index(
     mode: int,
-    is_counted: int,
+    method: int,
     coder: RangeCoder,
     state: Predicted,
     lattice: Lattice,
     class_: int,
     index: int,
 ) -> int:
-    if is_counted:
+    if method == _COUNTED:
         tallies = state.tallies + class_ * COUNTED_GRAINS
         return code_error(mode, coder, state.forecast, tallies, state.form, lattice, index)
-    lay_out(state.cells, state.forecast, lattice, state.shapes + class_ * SHAPED_GRAINS * SHAPE)
-    is_lesson = state.pixel == state.next_lesson
-    return code_index(mode, coder, state.cells, state.form, lattice, index, is_lesson)
+    cells, network, is_lesson = state.cells, state.network, state.pixel == state.next_lesson
+    shape = shape_for(state.forecast, state.shapes + class_ * SHAPED_GRAINS * SHAPE)
+    is_drawn = method == _NEURAL and class_ > 0
+    if is_drawn:
+        draw_shape(network, network.each[class_])
+    lay_out(cells, state.forecast, lattice, select(is_drawn, network.shape, shape))
+    index = code_index(mode, coder, cells, state.form, lattice, index, is_lesson)
+    if is_drawn:
+        teach_network(network, network.each[class_], cells)
+    else:
+        learn_shape(cells)
+    return index
 
 
 @inline

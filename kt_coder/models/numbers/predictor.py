@@ -12,7 +12,7 @@ from kt_coder.native.lanes import gather, load, mask_bits, maximum, minimum, sto
 from kt_coder.native.memory import F64s, I32s, Pointer, Struct, array_of, struct, zeros
 from kt_coder.native.scalars import select
 
-_MOST_SIZES = 2 * LANES
+MOST_SIZES = 2 * LANES
 _MEAN_RATE, _MEAN_ERROR_RATE = 2.0**-10, 2.0**-7
 _SHARE_RATE, _MOST_SURPRISE = 2.0**-6, 8.0
 _LEAST_SHARE, _MOST_SHARE = 2.0**-8, 4.0
@@ -51,7 +51,7 @@ class Predictor(Struct):
 
 def new_predictor(layout: Layout, effort: Effort, pixels: int) -> Predictor:
     width, tracks = LANES * effort.groups, []
-    size_count, (reach, room) = min(width, _MOST_SIZES), window_for(layout, effort, pixels)
+    size_count, (reach, room) = min(width, MOST_SIZES), window_for(layout, effort, pixels)
     for channel in range(layout.channels):
         # One that is out of reach of every value need only stay so, in 32 bits.
         back = (min(each, (1 << 31) - 1) for each in distances(layout, channel, width - 1))
@@ -159,8 +159,12 @@ def _append(predictor: Predictor, value: float, error: float) -> None:
     predictor.values[predictor.at], predictor.errors[predictor.at] = value, error
     predictor.at += 1
     if predictor.at == predictor.room:
-        gone = predictor.room - predictor.reach
-        for index in range(predictor.reach):
-            predictor.values[index] = predictor.values[gone + index]
-            predictor.errors[index] = predictor.errors[gone + index]
+        slide(predictor, predictor.values)
+        slide(predictor, predictor.errors)
         predictor.at = predictor.reach
+
+
+@inline
+def slide(predictor: Predictor, window: F64s) -> None:
+    for index in range(predictor.reach):
+        window[index] = window[predictor.room - predictor.reach + index]

@@ -24,7 +24,16 @@ from kt_coder.models.numbers.values import (
     nearest_ordinal,
 )
 from kt_coder.native.kernel import inline
-from kt_coder.native.lanes import convert, lane_numbers, load, mask_bits, maximum, minimum, store
+from kt_coder.native.lanes import (
+    Lanes,
+    convert,
+    lane_numbers,
+    load,
+    mask_bits,
+    maximum,
+    minimum,
+    store,
+)
 from kt_coder.native.memory import F32s, Struct, struct
 from kt_coder.native.scalars import (
     count_ones,
@@ -33,8 +42,8 @@ from kt_coder.native.scalars import (
     unlikely,
 )
 
-_KNOTS = 32  # beside the last, which is always 1
-SHAPE = _KNOTS + 16  # floats: the knots, the last knot, and the count of lessons
+KNOTS = 32  # beside the last, which is always 1
+SHAPE = KNOTS + 16  # floats: the knots, the last knot, and the count of lessons
 SHAPED_GRAINS = 24  # the last also serves every finer one
 _BEND = 2.0
 _COUNTS = 1 << 40
@@ -43,13 +52,8 @@ _FLOOR = 2.0**-11  # the share of each lesson that is spread over all places
 _FIRST_LESSONS, _MOST_LESSONS = 24.0, 1024.0
 _FINEST = 5  # a scale spans about 2**this cells at most; the rest of an index is plain bits
 
-
-def _first_shape() -> bytes:
-    knots = [(n / _KNOTS) ** 2 * (3 - 2 * n / _KNOTS) for n in range(_KNOTS + 1)]
-    return array("f", [*knots, _FIRST_LESSONS]).tobytes().ljust(4 * SHAPE, b"\0")
-
-
-FIRST_SHAPE = _first_shape()
+FIRST_KNOTS = [(n / KNOTS) ** 2 * (3 - 2 * n / KNOTS) for n in range(KNOTS + 1)]
+FIRST_SHAPE = array("f", [*FIRST_KNOTS, _FIRST_LESSONS]).tobytes().ljust(4 * SHAPE, b"\0")
 
 
 @struct
@@ -62,11 +66,19 @@ class Cells(Struct):
     shift: int
     first: int
     last: int
+    # If the last cell was a lesson, the probability below it and the inverse of its own:
+    below: float
+    steepness: float  # otherwise 0
 
 
 @inline
-def lay_out(cells: Cells, forecast: Forecast, lattice: Lattice, shapes: F32s) -> None:
-    cells.shape = shapes + min(forecast.grain, SHAPED_GRAINS - 1) * SHAPE
+def shape_for(forecast: Forecast, shapes: F32s) -> F32s:
+    return shapes + min(forecast.grain, SHAPED_GRAINS - 1) * SHAPE
+
+
+@inline
+def lay_out(cells: Cells, forecast: Forecast, lattice: Lattice, shape: F32s) -> None:
+    cells.shape, cells.steepness = shape, 0.0
     cells.centre, cells.sharpness = forecast.centre, 1 / (forecast.scale * _BEND)
     cells.shift = min(max(forecast.grain - GRAIN_OF_ONE_STEP >> 1, _FINEST) - _FINEST, 60)
     cells.first, cells.last = lattice.lowest >> cells.shift, lattice.highest >> cells.shift
@@ -97,7 +109,7 @@ def code_index(
         return code_outlier(mode, coder, lattice, index)
     code_counts(mode, coder, unit, below, above - below, _COUNTS)
     if is_lesson:
-        _learn(cells.shape, below * (1 / _USUAL_COUNTS), _USUAL_COUNTS / (above - below))
+        cells.below, cells.steepness = below * (1 / _USUAL_COUNTS), _USUAL_COUNTS / (above - below)
     return cell << cells.shift | code_plain_bits(mode, coder, index, cells.shift)
 
 
@@ -108,9 +120,9 @@ def _counts_below(cells: Cells, form: Format, lattice: Lattice, cell: int) -> in
     if lattice.kind == FLOATS:
         edge = real_at(form, lattice, cell << cells.shift)
     error = (edge - cells.centre) * cells.sharpness
-    tail = clamped(_KNOTS / 2 / (abs(error) + 1), 0.0, _KNOTS / 2)
-    place = select(error < 0, tail, _KNOTS - tail)
-    knot = min(int(place), _KNOTS - 1)
+    tail = clamped(KNOTS / 2 / (abs(error) + 1), 0.0, KNOTS / 2)
+    place = select(error < 0, tail, KNOTS - tail)
+    knot = min(int(place), KNOTS - 1)
     left, right = cells.shape[knot], cells.shape[knot + 1]
     counts = int(min(left + (right - left) * (place - knot), right) * _USUAL_COUNTS)
     return select(cell <= cells.first, 0, select(cell > cells.last, _USUAL_COUNTS, counts))
@@ -120,11 +132,11 @@ def _counts_below(cells: Cells, form: Format, lattice: Lattice, cell: int) -> in
 def _cell_near(cells: Cells, form: Format, lattice: Lattice, count: int) -> int:
     """Almost always the one that owns `count`."""
     share = count * (1 / _USUAL_COUNTS)
-    knot = max(count_ones(mask_bits(load(cells.shape, 0, _KNOTS) <= share)) - 1, 0)
+    knot = max(count_ones(mask_bits(load(cells.shape, 0, KNOTS) <= share)) - 1, 0)
     left, right = cells.shape[knot], cells.shape[knot + 1]
     place = knot + (share - left) / (right - left)
-    size = _KNOTS / 2 / min(place, _KNOTS - place) - 1
-    edge = cells.centre + select(place < _KNOTS / 2, -size, size) / cells.sharpness
+    size = KNOTS / 2 / min(place, KNOTS - place) - 1
+    edge = cells.centre + select(place < KNOTS / 2, -size, size) / cells.sharpness
     if lattice.kind == FLOATS:
         index = nearest_ordinal(form, clamped(edge, -HUGE, HUGE)) >> lattice.spacing
         index -= real_at(form, lattice, index) > edge
@@ -146,11 +158,20 @@ def _cell_of(cells: Cells, form: Format, lattice: Lattice, count: int) -> int:
 
 
 @inline
-def _learn(shape: F32s, below: float, steepness: float) -> None:
+def given_cell(cells: Cells, knots: Lanes) -> Lanes:
+    """The distribution function at these knots, given the lesson's cell."""
+    return minimum(maximum((knots - cells.below) * cells.steepness, 0.0), 1.0)
+
+
+@inline
+def learn_shape(cells: Cells) -> None:
     """Move towards the distribution, given the cell."""
-    knots, lessons = load(shape, 0, _KNOTS), shape[_KNOTS + 1]
-    given = minimum(maximum((knots - below) * steepness, 0.0), 1.0)
-    even = convert(lane_numbers(_KNOTS), "float32") * (_FLOOR / _KNOTS)
+    if cells.steepness == 0:
+        return
+    shape = cells.shape
+    knots, lessons = load(shape, 0, KNOTS), shape[KNOTS + 1]
+    given = given_cell(cells, knots)
+    even = convert(lane_numbers(KNOTS), "float32") * (_FLOOR / KNOTS)
     rate = 1 / lessons
     store(shape, 0, minimum(knots * (1 - rate) + (given * (1 - _FLOOR) + even) * rate, 1.0))
-    shape[_KNOTS + 1] = min(lessons + 1, _MOST_LESSONS)
+    shape[KNOTS + 1] = min(lessons + 1, _MOST_LESSONS)

@@ -21,11 +21,12 @@ EFFORTS = {
     5: Efforts(192 << 10, 32, (3, 3, 4, 4)),
     6: Efforts(128 << 10, 24, (4, 3, 4, 4)),
     7: Efforts(128 << 10, 16, (4, 1, 5, 5)),
-    8: Efforts(64 << 10, 12, (5, 1, 5, 5)),
-    9: Efforts(64 << 10, 8, (6, 1, 4, 6)),
+    8: Efforts(64 << 10, 12, (6, 1, 6, 5)),
+    9: Efforts(64 << 10, 8, (8, 1, 5, 6)),
 }
+_LEAST_TO_TRAIN = 1 << 16  # pixels, before which a network is no better than a shape
 FEW_CHANNELS = 9  # more are the fields of records
-_LAST_TO_COUNT, _LEAST_WITH_TIME = 5, 4  # levels
+_LAST_TO_COUNT, _LEAST_WITH_TIME, _LEAST_NEURAL = 5, 4, 6  # levels
 
 
 def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers:
@@ -34,7 +35,9 @@ def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers
     Counts also do better on the wild errors of wide records.
     """
     is_counted = is_fine and (level <= _LAST_TO_COUNT or layout.channels > FEW_CHANNELS)
-    method = Method.COUNTED if is_counted else Method.SHAPED
+    can_train = layout.row and size >= _LEAST_TO_TRAIN * layout.pixel_size
+    method = Method.NEURAL if level >= _LEAST_NEURAL and can_train else Method.SHAPED
+    method = Method.COUNTED if is_counted else method
     has_time = not is_fine and layout.value_size > 1  # beside the mixer, which takes it by the byte
     regression = EFFORTS[max(level, _LEAST_WITH_TIME) if has_time else level].regression
     effort, room = Effort(method, *regression), most_table_bytes(level, size)
