@@ -13,7 +13,7 @@ from kt_coder.models.mix.buckets import NEXT_HISTORY
 from kt_coder.models.mix.counters import Contexts, context_structs, hash_parts
 from kt_coder.models.mix.description import Context, Description
 from kt_coder.models.mix.engine import Engine, absorb, new_engine, open_gate, set_features
-from kt_coder.models.mix.features import KNOWN, new_features
+from kt_coder.models.mix.features import new_features
 from kt_coder.models.mix.gate import CERTAIN, teach_gate
 from kt_coder.models.mix.hashing import SCRAMBLE, SCRAMBLE_32, table_bits
 from kt_coder.native.kernel import inline, kernel
@@ -34,6 +34,7 @@ _COUNT, _HISTORY, _CHECK = 8, 16, 20  # shifts within a slot, above its last byt
 class _Sample(Struct):
     count: int  # of the bytes that the gate leaves to the mixer
     capacity: int
+    feature_count: int
     features: I64s  # a column for each
     values: U8s
     by_match: F32s  # the gate's probability that the match is right; negative where it was not
@@ -57,9 +58,11 @@ class Estimate:
     def __init__(self, excerpt: Buffer, usual: Description, contexts: Sequence[Context]) -> None:
         size, bits = len(excerpt), table_bits(4 * len(excerpt), 22)
         self._count, capacity = len(contexts), size | 72  # columns must not share cache sets
+        feature_count = 1 + max(bits.feature for context in contexts for bits in context)
         self._sample = sample = _Sample(
             capacity=capacity,
-            features=zeros(8 * KNOWN * capacity),
+            feature_count=feature_count,
+            features=zeros(8 * feature_count * capacity),
             values=zeros(size),
             frequencies=zeros(4 * 256),
             probes=zeros(4 * _MAX_PROBES),
@@ -92,7 +95,7 @@ def gather(shared: _Sample, engine: Engine, data: U8s, size: int) -> None:
         is_gated, is_right = open_gate(engine), byte == engine.matches.expected
         if not (is_gated and is_right):
             set_features(engine, data, position, is_gated)
-            for feature in range(KNOWN):
+            for feature in range(sample.feature_count):
                 sample.features[feature * sample.capacity + count] = engine.features.values[feature]
             p_right = select(is_gated | (engine.matches.grade == 0), 0, engine.gate.p_right)
             sample.by_match[count] = select(is_right, p_right, -p_right) / CERTAIN

@@ -9,6 +9,7 @@ from kt_coder.planning.budget import LEAST_TRIAL, Budget, trial_size
 from kt_coder.planning.byte_codes import depths_for
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.excerpts import Excerpt
+from kt_coder.planning.high_levels import for_high_levels
 from kt_coder.planning.parts import Part
 from kt_coder.planning.readings import best_reading
 from kt_coder.planning.refining import refined
@@ -54,6 +55,7 @@ def _with_transforms(choice: Choice, part: Part, budget: Budget) -> Choice:
 
 
 def _fitted(choice: Choice, part: Part, budget: Budget) -> Choice:
+    choice = for_high_levels(choice, part, budget.level)
     grid, effort = choice.description.grid, budget.effort
     if _pays_to_fit_bytes(choice.kind, part, budget.level):
         excerpt = Excerpt(part, 16384, grid._replace(row=0))

@@ -2,13 +2,16 @@
 
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.planning.budget import LEAST_TRIAL, Budget
+from kt_coder.planning.byte_codes import depths_for
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.excerpts import Excerpt
 from kt_coder.planning.parts import Part
 
-_TRIALS = 4
+_TRIALS = 5
 _SHORT_TRIAL, _TRIAL_SHARE = 16384, 1 / 24
 _LEAST_GAIN = 0.003
+_MOST_LOSS = 0.005  # for a fitted byte code, which is up to twice as fast
+_LEAST_TO_FIT = 1 << 20
 _RIVALS = {
     Kind.TEXT: Kind.PROSE,
     Kind.PROSE: Kind.TEXT,
@@ -31,6 +34,10 @@ def refined(usual: Choice, estimated: Choice, part: Part, budget: Budget) -> Cho
         rival = change(best, budget.level)
         if rival != best and (bits := excerpt.trial_bits(rival)) < least * (1 - _LEAST_GAIN):
             best, least = rival, bits
+    if best.kind is Kind.TEXT and part.size >= _LEAST_TO_FIT:
+        quicker = best.but(depths=depths_for(excerpt.rewritten(best)))
+        if excerpt.trial_bits(quicker) < least * (1 + _MOST_LOSS):
+            return quicker
     return best
 
 

@@ -12,6 +12,7 @@ from kt_coder.models.mix.byte_code import MAX_DEPTH, check_depths
 from kt_coder.models.mix.description import (
     GATE_KEY,
     MAX_ELEMENT,
+    MOST_BYTES_PER_MATCH,
     Bits,
     Context,
     Description,
@@ -26,6 +27,7 @@ from kt_coder.segments.fields import Fields
 _CONTEXT_COUNTS, _SELECTOR_COUNTS, _MATCH_COUNTS = range(1, 33), range(9), range(1, 5)
 _MATCH_ORDERS = range(3, 65)
 _TABLE_BITS = range(8, 31)
+_BYTES_PER_MATCH = range(1, MOST_BYTES_PER_MATCH + 1)
 _FEATURE_BITS = 6
 _RATE_BITS = 15
 _NO_BITS = Bits(0, 0)
@@ -53,7 +55,7 @@ def _context(fields: Fields, given: Context) -> Context:
 
 def _part(fields: Fields, given: Bits) -> Bits:
     feature = _feature(fields, given.feature)
-    if feature >= features.KNOWN:
+    if feature in features.OF_STEPS:
         raise CorruptError(f"only a selector can use feature {feature}")
     mask = 0
     for shift in range(0, 64, 8):
@@ -74,8 +76,8 @@ def _selectors(fields: Fields, given: tuple[Selector, ...]) -> tuple[Selector, .
 
 def _selector(fields: Fields, given: Selector) -> Selector:
     feature = _feature(fields, given.bits.feature)
-    shift = fields.within(given.shift, range(56), "a selector's shift")
-    width = fields.within(given.bits.mask.bit_count(), range(1, 9), "a selector's width")
+    shift = fields.within(given.shift, range(52), "a selector's shift")
+    width = fields.within(given.bits.mask.bit_count(), range(1, 13), "a selector's width")
     return Selector(Bits(feature, (1 << width) - 1 << shift), fields.flag(given.by_branch))
 
 
@@ -91,6 +93,7 @@ def _tables(fields: Fields, given: Tables) -> Tables:
         fields.within(given.counter_bits, _TABLE_BITS, "the counters' table bits"),
         fields.within(given.bytes_per_lookup, range(1, 33), "the bytes for a lookup"),
         fields.within(given.match_bits, _TABLE_BITS, "the matches' table bits"),
+        fields.within(given.bytes_per_match, _BYTES_PER_MATCH, "the bytes for a match"),
     )
 
 
@@ -132,8 +135,12 @@ def _plain(fields: Fields, given: Plain) -> Plain:
     return Plain.NEVER  # the only alternative to every preset's
 
 
+def _is_fine(fields: Fields, given: bool) -> bool:
+    return True  # as no preset is
+
+
 # In the order of `Description`'s fields.
 _PARTS: tuple[Callable[[Fields, Any], Any], ...] = (
     *(_contexts, _selectors, _match_orders, _tables, _gate_odds, _gate_mask),
-    *(_rates, _grid, _depths, _plain),
+    *(_rates, _grid, _depths, _plain, _is_fine),
 )

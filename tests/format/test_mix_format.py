@@ -13,7 +13,7 @@ from support.samples import BLOCK_KINDS, noise, prose, table
 
 from kt_coder.models.mix import features
 from kt_coder.models.mix.counters import counter_table_bits
-from kt_coder.models.mix.description import Grid, Plain
+from kt_coder.models.mix.description import ALL_BITS, PRESET_FEATURES, Bits, Grid, Plain, Selector
 from kt_coder.models.mix.gate import new_gate
 from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.presets import Kind, preset
@@ -68,6 +68,16 @@ def test_any_plan(page, seed):
     makers = [prose, table, BLOCK_KINDS["x86"].make, lambda size: (noise(8) * 50)[:size]]
     pieces = [rng.choice(makers)(rng.randint(1, 250)) for _ in range(4)]
     data, plan = random_plan(rng, pieces, most_contexts=10)
+    assert page.read_mix(payload_of(data, plan), 5, len(data)) == data
+
+
+@pytest.mark.parametrize("name", ["x86", "table", "noise"])
+def test_the_features_that_no_preset_has(page, name):
+    data = noise(300) * 2 if name == "noise" else BLOCK_KINDS[name].make(600)
+    later = range(PRESET_FEATURES, features.FEATURE_COUNT)
+    contexts = tuple((Bits(each, mask),) for each in later for mask in (0xFFFFFF, ALL_BITS))
+    selectors = (Selector(Bits(features.INSTRUCTION, 0xFFF)),)
+    plan = whole(data, recipe(contexts=contexts, selectors=selectors, is_fine=True))
     assert page.read_mix(payload_of(data, plan), 5, len(data)) == data
 
 
@@ -167,7 +177,7 @@ def test_presets_and_table_sizes(page, kind):
         assert tuple(tuple(map(numbered, parts)) for parts in written.contexts) == real.contexts
         assert tuple((numbered(bits), flag) for bits, flag in written.selectors) == real.selectors
         assert written.orders == real.match_orders
-        for name in ("tables", "gate_odds", "gate_mask", "rates", "grid"):
+        for name in ("tables", "gate_odds", "gate_mask", "rates", "grid", "is_fine"):
             assert getattr(written, name) == getattr(real, name)
         for size in [0, *(3**power for power in range(19)), 2**30]:
             assert page.index_bits(written, size) == (

@@ -5,7 +5,15 @@ from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.mix import features
 from kt_coder.models.mix.byte_code import PLAIN_DEPTHS
 from kt_coder.models.mix.described import Described
-from kt_coder.models.mix.description import Bits, Grid, Plain, Rates, Selector, Tables
+from kt_coder.models.mix.description import (
+    PRESET_FEATURES,
+    Bits,
+    Grid,
+    Plain,
+    Rates,
+    Selector,
+    Tables,
+)
 from kt_coder.models.mix.model import Mix
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.stored import Stored
@@ -15,6 +23,8 @@ from kt_coder.segments.payload import transformed, write_payload
 from kt_coder.segments.plan import COPY, Plan, Recipe, Segment
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 from support.numbers import random_numbers
+
+_TABLES = range(8, 21), range(1, 33), range(8, 31), range(1, 9)
 
 
 def recipe(kind=Kind.TEXT, *steps, level=5, **parts):
@@ -64,15 +74,17 @@ def random_parts(rng, most_contexts=32):
     if rng.random() < 0.4:
         element = rng.choice([2, 4, 6, 8])
         grid = grid._replace(element=element, row=element * rng.choice([0, 5, 6, 40]))
-    usable = [n for n in range(features.KNOWN) if n != features.ACTIVITY or grid.suits_samples()]
+    barred = {*features.OF_STEPS, *[features.ACTIVITY] * (not grid.suits_samples())}
+    count = rng.choice([PRESET_FEATURES, features.FEATURE_COUNT])
+    usable = [feature for feature in range(count) if feature not in barred]
 
     def bits():
         mask = bytes(rng.choice([0, 0, 255, rng.randrange(256)]) for _ in range(8))
         return Bits(rng.choice(usable), int.from_bytes(mask))
 
     def selector():
-        feature = rng.choice([*usable, *range(features.KNOWN, features.FEATURE_COUNT)])
-        mask = (1 << rng.randint(1, 8)) - 1 << _any_of(rng, range(56))
+        feature = rng.choice([*usable, *features.OF_STEPS])
+        mask = (1 << rng.choice([*range(1, 9), 10])) - 1 << _any_of(rng, range(52))
         return Selector(Bits(feature, mask), mask.bit_count() < 6 and rng.random() < 0.5)
 
     def some(make, counts):
@@ -82,12 +94,13 @@ def random_parts(rng, most_contexts=32):
         "contexts": some(lambda: some(bits, range(1, 3)), range(1, most_contexts + 1)),
         "selectors": some(selector, range(9)),
         "match_orders": some(lambda: _any_of(rng, range(3, 65)), range(1, 5)),
-        "tables": Tables(*(_any_of(rng, r) for r in (range(8, 21), range(1, 33), range(8, 31)))),
+        "tables": Tables(*(_any_of(rng, allowed) for allowed in _TABLES)),
         "gate_odds": _any_of(rng, range(2, 4098)),
         "gate_mask": _any_of(rng, range(1 << 17)),
         "rates": Rates(*(_any_of(rng, range(1 << 15)) for _ in range(4)), rng.randrange(16)),
         "depths": fitted_depths([2 ** rng.randrange(12) for _ in range(256)]),
         "plain": Plain.NEVER,
+        "is_fine": True,
     }
     return {"grid": grid} | {name: part for name, part in parts.items() if rng.random() < 0.6}
 

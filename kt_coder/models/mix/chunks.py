@@ -10,6 +10,7 @@ from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder, code_uniform
 from kt_coder.models.kt import Counts, code_flag
 from kt_coder.models.mix.description import SHAPES, Description, Plain
 from kt_coder.models.mix.engine import Engine, absorb, code_byte, new_engine
+from kt_coder.models.mix.features import IN_PRESETS
 from kt_coder.models.mix.matches import MAX_LENGTH, skip_matches
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Pointer, Struct, U8s, struct, zeros
@@ -72,6 +73,7 @@ def code_chunks(
     if contexts:  # the same counts, but now the compiler knows them
         engine.counters.count, engine.matches.count = contexts, matches
         engine.mixer.rows, engine.mixer.bank_count = contexts + matches, banks
+        engine.mixer.is_fine, engine.features.used = 0, engine.features.used & IN_PRESETS
     while start < stop:
         if start & CHUNK - 1 == 0:
             _start_chunk(mode, coder, chunks, data, start)

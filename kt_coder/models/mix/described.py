@@ -6,7 +6,7 @@ from kt_coder.coder.channel import Channel
 from kt_coder.models.base import BYTES, Model, Predictor
 from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
 from kt_coder.models.mix.counters import counter_table_bits
-from kt_coder.models.mix.description import Description
+from kt_coder.models.mix.description import MOST_BYTES_PER_MATCH, Description
 from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.mixer import weight_bytes
 from kt_coder.models.mix.presets import Kind, preset
@@ -15,7 +15,8 @@ lazy from kt_coder.models.mix.online import OnlineMixer
 lazy from kt_coder.models.stepwise import Stepwise
 
 OTHER_TABLES = 16 << 20
-_SMALL_TABLES = 1 << 20  # an upper bound on the gate, the features and the scratch space
+FINE_LEVEL = 6  # from which there is room for more matches and banks
+_SMALL_TABLES = 2 << 20  # an upper bound on the gate, the features and the scratch space
 
 
 class Described(Model):
@@ -44,7 +45,11 @@ class Described(Model):
 
 def most_table_bytes(level: int, size: int) -> int:
     """That any strand of a block of `size` bytes may take, so this is part of the format."""
-    return hashed_bytes(preset(Kind.TEXT, level), size) + OTHER_TABLES
+    text = preset(Kind.TEXT, level)
+    if level < FINE_LEVEL:
+        return hashed_bytes(text, size) + OTHER_TABLES
+    roomy = text._replace(tables=text.tables._replace(bytes_per_match=MOST_BYTES_PER_MATCH))
+    return hashed_bytes(roomy, size) + 2 * OTHER_TABLES
 
 
 def hashed_bytes(description: Description, size: int) -> int:

@@ -8,6 +8,8 @@ from kt_coder.transforms import samples
 
 ALL_BITS = (1 << 64) - 1
 GATE_KEY = (1 << 17) - 1  # the last byte, over 9 bits for the byte that is expected
+PRESET_FEATURES = 18  # the first of `features.py`
+MOST_BYTES_PER_MATCH = 8
 MAX_ELEMENT = 16
 MIN_ROW_ELEMENTS = 3
 _UNROLLED = {(1, 1, 0), (2, 1, 0), (6, 2, 1)}  # the shapes of level 1, and the default's usual one
@@ -41,6 +43,7 @@ class Tables(NamedTuple):
     counter_bits: int
     bytes_per_lookup: int  # that the counters need once they have outgrown the CPU's cache
     match_bits: int
+    bytes_per_match: int = 1  # that the matches want for each byte and order
 
 
 class Rates(NamedTuple):
@@ -88,11 +91,13 @@ class Description(NamedTuple):
     grid: Grid = Grid()
     depths: tuple[int, ...] = PLAIN_DEPTHS  # of each byte in the byte code
     plain: Plain = Plain.ALWAYS
+    is_fine: bool = False  # for many rows and banks. See `mixer.py`
 
     def shape(self) -> tuple[int, int, int]:
         """The counts to compile in, so that loops unroll; zeros for the kernel that takes any."""
         counts = len(self.contexts), len(self.match_orders), len(self.selectors)
-        return counts if counts in _UNROLLED else _ANY_SHAPE
+        is_usual = not self.is_fine and max(self.features()) < PRESET_FEATURES
+        return counts if counts in _UNROLLED and is_usual else _ANY_SHAPE
 
     def features(self) -> set[int]:
         in_contexts = {bits.feature for context in self.contexts for bits in context}

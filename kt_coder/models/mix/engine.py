@@ -150,7 +150,7 @@ def _learn_last_step(engine: Engine) -> None:
         engine.random = engine.random * SCRAMBLE + 1
         path = path_of(engine.paths, engine.unlearnt)
         count_nibble(engine.counters, engine.unlearnt, path, shift_right(engine.random, 40))
-        train(engine.mixer, path)
+        train(engine.mixer, path, shift_right(engine.random, 52))
         engine.unlearnt = NO_NIBBLE
 
 

@@ -4,9 +4,16 @@ Summaries come in groups, and only the groups that a description uses are kept u
 that lists things, the latest is in the lowest bits.
 """
 
-from kt_coder.models.mix.description import Description
-from kt_coder.models.mix.hashing import ROLL
+from kt_coder.models.mix.description import PRESET_FEATURES, Description
+from kt_coder.models.mix.hashing import ROLL, SCRAMBLE
+from kt_coder.models.mix.instructions import (
+    Instructions,
+    look_at_instruction,
+    new_instructions,
+    read_instruction,
+)
 from kt_coder.models.mix.layout import Layout, look_at_rows, measure_activity, start_rows
+from kt_coder.models.mix.strings import Strings, follow_strings, look_at_strings, new_strings
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import I64s, Struct, U8s, U32s, struct, zeros
 from kt_coder.native.scalars import local_copy, select, shift_right
@@ -31,12 +38,31 @@ from kt_coder.native.scalars import local_copy, select, shift_right
     KNOWN,  # bit i: context i has been seen before
     KNOWN_COUNT,
     EXPECTED,  # the best match's nibble (5 bits), then how sure that match is (3 bits)
+    # No preset has the rest, and nor do the unrolled kernels.
+    LETTERS,  # the last 8, ignoring case and all between them
+    CLASSES,  # of the last 16 bytes
+    LONG_FOLLOWERS,  # as FOLLOWERS, for the last three bytes and then for the word
+    POSITION,
+    LINE,  # see `strings.py` for these four
+    NUMBERS,
+    FIELD,
+    RUN,
+    INSTRUCTION,  # and `instructions.py` for these five
+    OPCODES,
+    INSTRUCTIONS,
+    OFFSETS,
+    JUMPS,
     FEATURE_COUNT,
-) = range(19)
+) = range(32)
 
-_WORDS = 1 << WORD | 1 << LAST_WORD | 1 << SECOND_LAST_WORD
+OF_STEPS = range(KNOWN, LETTERS)
+IN_PRESETS = (1 << PRESET_FEATURES) - 1
+
+_WORDS = 1 << WORD | 1 << LAST_WORD | 1 << SECOND_LAST_WORD | 1 << LONG_FOLLOWERS
 _SYNTAX = 1 << SHAPE | 1 << MARKS | 1 << BRACKETS | 1 << TOKEN
 _ROWS = 1 << ABOVE | 1 << COLUMN | 1 << GRID
+_STRINGS = (1 << INSTRUCTION) - (1 << LINE)
+_X86 = (1 << FEATURE_COUNT) - (1 << INSTRUCTION)
 
 _LOWER, _UPPER, _DIGIT, _SPACE, _LINE_END, _OPENING, _CLOSING = range(1, 8)
 _CLASS_MEMBERS = (
@@ -49,6 +75,7 @@ _CLASS_OF = {byte: kind for kind, members in enumerate(_CLASS_MEMBERS, 1) for by
 _CLASSES = bytes(_CLASS_OF.get(byte, 15) for byte in range(256))
 
 _PAIRS = 1 << 16
+_LONG_BITS = 18
 
 
 @struct
@@ -58,7 +85,11 @@ class Features(Struct):
     used: int  # a bit for each feature
     classes: U8s
     followers: U32s  # by the last two bytes, then by the last one
+    long_followers: U32s  # by a hash
+    is_guess: int  # then the tables, which are shared, must not learn
     layout: Layout
+    strings: Strings
+    instructions: Instructions
 
 
 def new_features(description: Description) -> Features:
@@ -69,7 +100,10 @@ def new_features(description: Description) -> Features:
         used=sum(1 << feature for feature in used),
         classes=_CLASSES,
         followers=zeros(4 * (_PAIRS + 256) if FOLLOWERS in used else 0),
+        long_followers=zeros(4 << _LONG_BITS if LONG_FOLLOWERS in used else 0),
         layout=Layout(**description.grid._asdict()),
+        strings=new_strings(),
+        instructions=new_instructions(),
     )
 
 
@@ -77,6 +111,8 @@ def new_features(description: Description) -> Features:
 def observe(features: Features, position: int, byte: int) -> None:
     """Take in `byte`, which ends at `position`. This runs for gated bytes too."""
     values = features.values
+    if features.used > IN_PRESETS:
+        _observe_more(features, position, byte)
     before = values[RECENT]
     values[OLDER] = values[OLDER] << 8 | shift_right(before, 56)
     values[RECENT] = before << 8 | byte
@@ -84,7 +120,7 @@ def observe(features: Features, position: int, byte: int) -> None:
         _observe_words(values, byte, features.classes[byte])
     if features.used & _SYNTAX:
         _observe_syntax(values, byte, features.classes[byte])
-    if features.used & 1 << FOLLOWERS:
+    if features.used & 1 << FOLLOWERS and not features.is_guess:
         followers, pair, single = features.followers, before & 0xFFFF, _PAIRS + (before & 0xFF)
         followers[pair] = followers[pair] << 8 | byte
         followers[single] = followers[single] << 8 | byte
@@ -103,19 +139,68 @@ def look_up_features(features: Features, data: U8s, position: int) -> None:
         values[ABOVE], values[COLUMN], values[GRID] = look_at_rows(features.layout, data, position)
     if features.used & 1 << ACTIVITY:
         values[ACTIVITY] = measure_activity(features.layout, data, position)
+    if features.used > IN_PRESETS:
+        _look_up_more(features, data, position)
 
 
 @inline
 def imagine(features: Features, data: U8s, position: int, byte: int) -> None:
     """Set `imagined` to about what `values` would be after `byte`, and change nothing else."""
     draft = local_copy(features)
-    draft.values = features.imagined
+    draft.values, draft.is_guess = features.imagined, 1
     for feature in range(FOLLOWERS):  # the rest are looked up afresh
         draft.values[feature] = features.values[feature]
-    draft.used &= ~(1 << FOLLOWERS)  # their table is shared, and must not learn a guess
+    if features.used > IN_PRESETS:
+        draft.values[LETTERS] = features.values[LETTERS]
+        draft.values[CLASSES] = features.values[CLASSES]
     observe(draft, position, byte)
-    draft.used = features.used
     look_up_features(draft, data, position)
+
+
+@inline
+def _observe_more(features: Features, position: int, byte: int) -> None:
+    """Before the other features have taken in `byte`."""
+    values, kind = features.values, features.classes[byte]
+    letters = values[LETTERS] << 8 | _folded(byte, kind)
+    values[LETTERS] = select(kind > _UPPER, values[LETTERS], letters)
+    values[CLASSES] = values[CLASSES] << 4 | kind
+    if features.used & 1 << LONG_FOLLOWERS and not features.is_guess:
+        followers, (triple, word) = features.long_followers, _long_slots(values)
+        followers[triple] = followers[triple] << 8 | byte
+        followers[word] = followers[word] << 8 | byte
+    if features.used & _STRINGS:
+        follow_strings(features.strings, position, byte, features.is_guess)
+    if features.used & _X86:
+        read_instruction(features.instructions, position, byte)
+
+
+@inline
+def _look_up_more(features: Features, data: U8s, position: int) -> None:
+    values, strings, code = features.values, features.strings, features.instructions
+    values[POSITION] = position
+    if features.used & 1 << LONG_FOLLOWERS:
+        followers, (triple, word) = features.long_followers, _long_slots(values)
+        values[LONG_FOLLOWERS] = followers[word] << 32 | followers[triple]
+    if features.used & _STRINGS:
+        values[LINE], values[NUMBERS] = strings.line, strings.numbers
+        values[FIELD], values[RUN] = look_at_strings(strings, data, position)
+    if features.used & _X86:
+        values[INSTRUCTION], values[JUMPS] = look_at_instruction(code, position)
+        values[OPCODES], values[INSTRUCTIONS] = code.opcodes, code.hashes
+        values[OFFSETS] = code.offsets
+
+
+@inline
+def _long_slots(values: I64s) -> tuple[int, int]:
+    """Between words, the last word and the last byte stand in for one."""
+    word = select(values[WORD], values[WORD], values[LAST_WORD] + (values[RECENT] & 0xFF))
+    triple, shift = values[RECENT] & 0xFFFFFF, 64 - _LONG_BITS
+    return shift_right(triple * SCRAMBLE, shift), shift_right(word * SCRAMBLE, shift)
+
+
+@inline
+def _folded(letter: int, kind: int) -> int:
+    return select(kind == _UPPER, letter | 0x20, letter)
 
 
 @inline
@@ -124,8 +209,7 @@ def _observe_words(values: I64s, byte: int, kind: int) -> None:
     ends = (kind > _UPPER) & (word != 0)
     values[SECOND_LAST_WORD] = select(ends, values[LAST_WORD], values[SECOND_LAST_WORD])
     values[LAST_WORD] = select(ends, word, values[LAST_WORD])
-    letter = select(kind == _UPPER, byte | 0x20, byte)
-    values[WORD] = select(kind > _UPPER, 0, (word + letter) * ROLL)
+    values[WORD] = select(kind > _UPPER, 0, (word + _folded(byte, kind)) * ROLL)
 
 
 @inline

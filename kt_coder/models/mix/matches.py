@@ -57,7 +57,8 @@ class Matches(Struct):
 
 
 def match_table_bits(description: Description, size: int) -> int:
-    return table_bits(size * len(description.match_orders), description.tables.match_bits)
+    wanted = size * len(description.match_orders) * description.tables.bytes_per_match
+    return table_bits(wanted, description.tables.match_bits)
 
 
 def new_matches(description: Description, size: int) -> Matches:

@@ -5,6 +5,10 @@ one pair picked by the row's own state, and one from each bank, picked by a sele
 share. All learn from the same error, so common cases teach rare ones.
 
 Inputs are in units of 2**-12, weights of 2**-14 and logits of 2**-11.
+
+With many rows and banks, reading the banks takes most of the time, and their steps round to
+nothing. So in a *fine* mixer they weigh one blend of each row's inputs, in units of 2**-10, with
+weights in units of 2**-16. It also rounds errors by chance, so that small ones teach their share.
 """
 
 import math
@@ -36,13 +40,16 @@ GROUP = 8  # rows whose bookkeeping fits one vector
 _FIRST_WEIGHTS = (30000, 20000)  # shared out among the rows
 _NEGLIGIBLE_ERROR = 200  # of 2**15
 _BIAS_INPUT = 1 << 12
+_FINE_STEPS = 16  # times as large, since blends are smaller and their weights finer
+_MOST_RATE = (1 << 14) - 1
+_ERROR_GRAIN = 512
 _AGEING = 300  # of 2**15, at each use
 _FADING = 15  # the early boost loses 2**-15 of itself at each step
 
 
 @struct
 class Bank(Struct):
-    """Each choice holds a row of weights for each input row, then a bias and an age."""
+    """Each choice holds a weight for each of the banks' inputs, then a bias and an age."""
 
     feature: int
     shift: int
@@ -55,7 +62,9 @@ class Bank(Struct):
 @struct
 class Mixer(Struct):
     rows: int
+    is_fine: int
     inputs: I16s
+    blends: I16s
     places: U32s  # of each row's weights in `state_weights`
     state_weights: I16s
     bank_count: int
@@ -74,15 +83,23 @@ def new_mixer(description: Description) -> Mixer:
     size = 0
     for index, selector in enumerate(description.selectors):
         banks[index] = _new_bank(selector, size)
-        size += _bank_size(selector, rows)
+        size += _bank_size(selector, rows, description.is_fine)
     first_row = array("h", [weight // rows for weight in _FIRST_WEIGHTS for _ in range(LANES)])
     state_weights = zeros(2 * ROW * rows * STATES).cast("h")
     state_weights[:] = first_row * (rows * STATES)
     # Banks seldom push the same way, so their steps add up like a random walk's.
     rates, bank_shares = description.rates, math.isqrt(rows * rows * max(len(banks), 1))
+    bank_rate, new_rate = (
+        min(_FINE_STEPS * rate // bank_shares, _MOST_RATE)
+        if description.is_fine
+        else rate // bank_shares
+        for rate in (rates.by_selector, rates.when_new)
+    )
     return Mixer(
         rows=rows,
+        is_fine=description.is_fine,
         inputs=zeros(2 * ROW * rows),
+        blends=zeros(2 * LANES * (rows + 1)),
         places=zeros(4 * (rows + GROUP)),
         state_weights=state_weights,
         bank_count=len(banks),
@@ -91,18 +108,26 @@ def new_mixer(description: Description) -> Mixer:
         p_one=zeros(4 * LANES),
         state_rate=rates.by_state // rows,
         boost=rates.at_first // rows << 16,
-        bank_rate=rates.by_selector // bank_shares,
-        new_rate=rates.when_new // bank_shares,
+        bank_rate=bank_rate,
+        new_rate=new_rate,
     )
 
 
 def weight_bytes(description: Description) -> int:
     rows = len(description.contexts) + len(description.match_orders)
-    return 2 * (ROW * rows * STATES + sum(_bank_size(each, rows) for each in description.selectors))
+    banks = (_bank_size(each, rows, description.is_fine) for each in description.selectors)
+    return 2 * (ROW * rows * STATES + sum(banks))
 
 
-def _bank_size(selector: Selector, rows: int) -> int:
-    return ((selector.bits.mask >> selector.shift) + 1) * _branches(selector) * (rows + 1) * ROW
+def _bank_size(selector: Selector, rows: int, is_fine: bool) -> int:
+    choices = ((selector.bits.mask >> selector.shift) + 1) * _branches(selector)
+    return choices * (_bank_width(rows, is_fine) + ROW)
+
+
+@inline
+def _bank_width(rows: int, is_fine: int) -> int:
+    """Banks take their inputs two at a time."""
+    return ((rows + 1) >> 1 if is_fine else rows) * ROW
 
 
 def _branches(selector: Selector) -> int:
@@ -125,13 +150,15 @@ def add_row(mixer: Mixer, row: int, logit: Lanes, first: Lanes, second: Lanes) -
     """Set a row's inputs, once its place is set, and add their share to `logit`."""
     store(mixer.inputs, row * ROW, first)
     store(mixer.inputs, row * ROW + LANES, second)
+    if mixer.is_fine:
+        store(mixer.blends, row * LANES, (first >> 1) + (second >> 2) + 1 >> 1)
     return _add_product(logit, mixer.state_weights + mixer.places[row], first, second)
 
 
 @inline
 def finish_mixing(mixer: Mixer, logit: Lanes, features: I64s, branch: int) -> None:
     """Add the banks' shares to the rows' `logit`, and set `p_one`."""
-    size = mixer.rows * ROW
+    inputs, size = _bank_inputs(mixer)
     for index in range(mixer.bank_count):
         bank = mixer.banks[index]
         choice = (features[bank.feature] >> bank.shift & bank.mask) * bank.branches
@@ -139,23 +166,26 @@ def finish_mixing(mixer: Mixer, logit: Lanes, features: I64s, branch: int) -> No
         weights = mixer.bank_weights + bank.chosen
         share = load(weights, size, LANES)
         for at in range(0, size, ROW):
-            first, second = load(mixer.inputs, at, LANES), load(mixer.inputs, at + LANES, LANES)
+            first, second = load(inputs, at, LANES), load(inputs, at + LANES, LANES)
             share = _add_product(share, weights + at, first, second)
         logit = add_saturating(logit, share)
     store(mixer.p_one, 0, squash(logit))
 
 
 @inline
-def train(mixer: Mixer, path: Lanes) -> None:
+def train(mixer: Mixer, path: Lanes, chance: int) -> None:
     """One step of gradient descent on the log loss of the nodes on `path`."""
     error = select(path == 0, path, maximum(path, 0) - load(mixer.p_one, 0, LANES))
+    if mixer.is_fine:
+        error = add_saturating(error, chance & _ERROR_GRAIN - 1) & -_ERROR_GRAIN
     if mask_bits(maximum(error, ~error) > _NEGLIGIBLE_ERROR) == 0:
         return
     step = multiply_q15(error, mixer.state_rate + (mixer.boost >> 16))
     mixer.boost -= mixer.boost >> _FADING
     for row in range(mixer.rows):
         _nudge(mixer.state_weights + mixer.places[row], mixer.inputs + row * ROW, step)
-    size = mixer.rows * ROW
+    inputs, size = _bank_inputs(mixer)
+    bias_input = select(mixer.is_fine, _BIAS_INPUT // _FINE_STEPS, _BIAS_INPUT)
     ageing = select(path == 0, path, repeat(_AGEING, path))
     for index in range(mixer.bank_count):
         weights = mixer.bank_weights + mixer.banks[index].chosen
@@ -163,9 +193,14 @@ def train(mixer: Mixer, path: Lanes) -> None:
         youth = mixer.new_rate - age
         store(weights, size + LANES, age + multiply_q15(youth, ageing))
         step = multiply_q15(error, youth + mixer.bank_rate)
-        _add_to(weights, size, multiply_q15(step, _BIAS_INPUT))
+        _add_to(weights, size, multiply_q15(step, bias_input))
         for at in range(0, size, ROW):
-            _nudge(weights + at, mixer.inputs + at, step)
+            _nudge(weights + at, inputs + at, step)
+
+
+@inline
+def _bank_inputs(mixer: Mixer) -> tuple[I16s, int]:
+    return select(mixer.is_fine, mixer.blends, mixer.inputs), _bank_width(mixer.rows, mixer.is_fine)
 
 
 @inline
