@@ -3,7 +3,7 @@
 Names load on first use, so compressing a file imports neither NumPy nor Numba.
 """
 
-from kt_coder import models
+from kt_coder import distributions, models
 from kt_coder.errors import (
     CorruptError,
     KTError,
@@ -34,6 +34,7 @@ __all__ = [
     "UnsupportedError",
     "compress",
     "decompress",
+    "distributions",
     "identify",
     "models",
     "open",

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Buffer
+from collections.abc import Buffer, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,19 +17,22 @@ from kt_coder.distributions.arrays import Array, as_array
 from kt_coder.distributions.bits import Bernoulli
 from kt_coder.distributions.categorical import Categorical
 from kt_coder.distributions.distribution import Distribution
-from kt_coder.distributions.gaussian import Gaussian
 from kt_coder.distributions.intervals import REFUSED
+from kt_coder.distributions.parts import Shape, fits
+from kt_coder.distributions.rounded import Gaussian
 from kt_coder.errors import CorruptError, TruncatedError
 from kt_coder.native.buffers import as_bytes
 from kt_coder.theory.machines import is_binary
+
+type Count = int | Sequence[int] | None
 
 
 class Decoder(Stream):
     """An arithmetic decoder. Give it the encoder's probabilities, in the same order.
 
-    Calls may group the symbols differently from the encoder's. Probabilities with a row for each
-    symbol give an array of that shape. One table or scalar gives an array of `count` symbols, or
-    a single int if `count` is None. Bits come as uint8 and other symbols as int64.
+    Calls may group the symbols differently from the encoder's. `count` is the number of symbols or
+    their shape, and the probabilities broadcast to it. Without it, there is a symbol for each row
+    of probabilities, and a lone one comes as an int. Bits are uint8 and other symbols int64.
 
     A cut or damaged stream raises `CorruptError` at once. So do other probabilities than the
     encoder's, by the last symbol at the latest. With `raw=True` on both sides there is no frame,
@@ -54,7 +57,7 @@ class Decoder(Stream):
         """How many symbols are left; None if raw. Those before are confirmed once this is 0."""
         return self._frame.symbols - self._symbols if self._frame else None
 
-    def decode_bits(self, p_one: Any, count: int | None = None) -> Any:
+    def decode_bits(self, p_one: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode_bits`."""
         with self._lock:
             if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._last:
@@ -68,8 +71,11 @@ class Decoder(Stream):
                     return bit
             return self._decode(Bernoulli(p_one), count)
 
-    def decode(self, probabilities: Any, count: int | None = None) -> Any:
+    def decode(self, probabilities: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode`."""
+        if isinstance(probabilities, Distribution):
+            with self._lock:
+                return self._decode(probabilities, count)
         weights = as_array(probabilities, "probabilities")
         with self._lock:
             is_single = count is None and weights.ndim == 1 and self._symbols < self._last
@@ -77,7 +83,7 @@ class Decoder(Stream):
                 return symbol
             return self._decode(Categorical(weights), count)
 
-    def decode_gaussian(self, mean: Any, std: Any, count: int | None = None) -> Any:
+    def decode_gaussian(self, mean: Any, std: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode_gaussian`."""
         with self._lock:
             return self._decode(Gaussian(mean, std), count)
@@ -106,13 +112,10 @@ class Decoder(Stream):
                 model.update(symbol)
             return symbols.astype(np.uint8) if alphabet <= 256 else symbols
 
-    def _decode(self, distribution: Distribution, count: int | None) -> Any:
-        shape = distribution.shape or (() if count is None else (operator.index(count),))
-        size = math.prod(shape)
-        if count not in (None, size):
-            raise ValueError(f"count is {count}, but there are probabilities for {size} symbols")
-        self._expect(size)
-        symbols = np.empty(shape, distribution.dtype)
+    def _decode(self, distribution: Distribution, count: Count) -> Any:
+        shape = _shape_of(count, distribution.shape)
+        self._expect(math.prod(shape))
+        symbols = np.empty(shape, distribution._dtype)
         self._code(distribution, symbols)
         is_last = self._symbols > self._last
         if is_last and self._frame and self._frame.check != frame.check_of(self._channel.coder):
@@ -124,3 +127,20 @@ class Decoder(Stream):
             raise ValueError(f"count is {count}, not 0 or more")
         if (remaining := self.remaining) is not None and count > remaining:
             raise TruncatedError(f"asked for {count} symbols, but the stream has {remaining} left")
+
+
+def _shape_of(count: Count, rows: Shape) -> Shape:
+    """The shape of the symbols that a call asks for, with probabilities for shape `rows`."""
+    if count is None:
+        return rows
+    if np.iterable(count):
+        shape = tuple(map(operator.index, count))
+    else:
+        shape = (operator.index(count),)
+        if rows and shape[0] == math.prod(rows):
+            return rows
+    if min(shape, default=0) < 0:
+        raise ValueError(f"count is {count}, not 0 or more")
+    if not fits(rows, shape):
+        raise ValueError(f"count is {count}, but there are probabilities for shape {rows}")
+    return shape

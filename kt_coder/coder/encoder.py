@@ -10,12 +10,13 @@ from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS
 from kt_coder.coder.stream import Stream, locate
-from kt_coder.distributions.arrays import Array, as_array, first_non_integer
+from kt_coder.distributions.arrays import Array, as_array, as_integers
 from kt_coder.distributions.bits import Bernoulli
 from kt_coder.distributions.categorical import Categorical
 from kt_coder.distributions.distribution import Distribution
-from kt_coder.distributions.gaussian import Gaussian
 from kt_coder.distributions.intervals import REFUSED
+from kt_coder.distributions.parts import fits
+from kt_coder.distributions.rounded import Gaussian
 from kt_coder.theory.machines import is_binary
 
 _MOST_WAITING = 4096
@@ -45,7 +46,7 @@ class Encoder(Stream):
         self._waiting_p_ones: list[Any] = []
 
     def encode_bits(self, bits: Any, p_one: Any) -> None:
-        """Encode a bit or an array of bits. `p_one` is P(1): one for all, or one each."""
+        """Encode a bit or an array of bits. `p_one` is P(1), and broadcasts against them."""
         if (
             type(p_one) in SCALAR_FLOATS
             and type(bits) in SCALAR_INTEGERS
@@ -60,12 +61,15 @@ class Encoder(Stream):
             self._encode(bits, Bernoulli(p_one))
 
     def encode(self, symbols: Any, probabilities: Any) -> None:
-        """Encode a symbol or an array of symbols, each from 0 to n - 1.
+        """Encode a symbol or an array of symbols.
 
-        `probabilities` has shape `(n,)` for one table, or `symbols.shape + (n,)` for a row each.
-        Rows are weights and need not sum to 1. A symbol of weight 0 cannot be encoded, and costs
-        the others nothing; any positive weight can.
+        `probabilities` is one of `kt_coder.distributions`, or rows of n weights for the symbols 0
+        to n - 1. Rows lie along the last axis, and the other axes broadcast against the symbols.
+        They need not sum to 1. A symbol of weight 0 cannot be encoded, and costs the others
+        nothing; any positive weight can.
         """
+        if isinstance(probabilities, Distribution):
+            return self._encode(symbols, probabilities)
         weights = as_array(probabilities, "probabilities")
         if weights.ndim == 1 and type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(weights):
             with self._lock:
@@ -75,11 +79,7 @@ class Encoder(Stream):
         self._encode(symbols, Categorical(weights))
 
     def encode_gaussian(self, symbols: Any, mean: Any, std: Any) -> None:
-        """Encode integers, each with the mass that a Gaussian puts within 1/2 of it.
-
-        `mean` and `std` are each one for all, or one for each symbol. Any int64 can be encoded,
-        in at most 3e-6 + 1.5e-13 * std bits more than its ideal length, and at most 113 bits.
-        """
+        """The same as `encode(symbols, Gaussian(mean, std))`."""
         self._encode(symbols, Gaussian(mean, std))
 
     def encode_with(self, symbols: Any, model: Predictor) -> None:
@@ -117,7 +117,7 @@ class Encoder(Stream):
 
     def _encode(self, values: Any, distribution: Distribution) -> None:
         symbols = _as_symbols(values)
-        if distribution.shape not in ((), symbols.shape):
+        if not fits(distribution.shape, symbols.shape):
             raise ValueError(
                 f"the symbols have shape {symbols.shape}, "
                 f"but there are probabilities for shape {distribution.shape}"
@@ -135,8 +135,4 @@ class Encoder(Stream):
 
 
 def _as_symbols(values: Any) -> Array:
-    symbols = as_array(values, "symbols")
-    if (row := first_non_integer(symbols)) is not None:
-        fault = f"symbol {symbols.flat[row]} is not a 64-bit signed integer"
-        raise ValueError(locate(fault, row, symbols.shape))
-    return symbols
+    return as_integers(values, "symbols", "symbol")

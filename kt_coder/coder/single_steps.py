@@ -11,9 +11,9 @@ import numpy as np
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.distributions.arrays import Array, kernel_floats
 from kt_coder.distributions.bits import code_checked_bit
-from kt_coder.distributions.categorical import MAX_ALPHABET
 from kt_coder.distributions.intervals import REFUSED
 from kt_coder.distributions.rows import code_row
+from kt_coder.distributions.weights import MAX_ALPHABET
 from kt_coder.native.kernel import kernel, kernel_for
 from kt_coder.native.memory import Pointer, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, write_back

@@ -3,13 +3,12 @@
 import threading
 from typing import Any
 
-import numpy as np
-
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.single_steps import RowCoder
 from kt_coder.distributions.arrays import Array, kernel_integers
 from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import REFUSED
+from kt_coder.distributions.parts import Shape, at_row, index_within, parts
 from kt_coder.errors import CorruptError
 
 MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"
@@ -69,37 +68,37 @@ class Stream:
 
     def _code(self, distribution: Distribution, symbols: Array) -> None:
         """Encode from `symbols`, or decode into them."""
-        flat = symbols.reshape(-1)
-        while (row := self._first_refusal(distribution, flat)) is not None:
-            if fault := distribution.row_fault(row):
-                raise ValueError(locate(fault, row, distribution.shape))
-            if distribution.rescale():
+        while (position := self._first_refusal(distribution, symbols)) is not None:
+            row = index_within(distribution.shape, symbols.shape, position)
+            if fault := distribution._row_fault(row):
+                raise ValueError(at_row(row, fault))
+            if distribution._rescale():
                 continue
             if self._channel.decoding:
-                raise CorruptError(locate(MISMATCH, row, symbols.shape))
-            fault = distribution.symbol_fault(int(flat[row]))
-            raise ValueError(locate(fault, row, symbols.shape))
-        self._symbols += len(flat)
+                raise CorruptError(locate(MISMATCH, position, symbols.shape))
+            fault = distribution._symbol_fault(int(symbols.flat[position]))
+            raise ValueError(locate(fault, position, symbols.shape))
+        self._symbols += symbols.size
 
     def _first_refusal(self, distribution: Distribution, symbols: Array) -> int | None:
-        """Code every symbol; or none, and return the row that stopped the kernel."""
-        channel = self._channel
+        """Code every symbol; or none, and return the position that stopped the kernel."""
+        channel, position = self._channel, 0
         mark = channel.mark()
         try:
-            for first in range(0, len(symbols), distribution.slice_symbols):
-                part = kernel_integers(symbols[first : first + distribution.slice_symbols])
-                channel.reserve((len(part) * distribution.steps + 1) * MAX_STEP_BYTES)
-                done = distribution.code(channel.mode, channel.coder, part, first)
-                if done < len(part):
+            for part in parts(symbols.shape, distribution._part_symbols(symbols.size)):
+                some = kernel_integers(part.of(symbols))
+                channel.reserve((some.size * distribution._steps + 1) * MAX_STEP_BYTES)
+                done = distribution._code(channel.mode, channel.coder, some, part)
+                position += done
+                if done < some.size:
                     channel.rewind(mark)
-                    return first + done
+                    return position
         except BaseException:
             channel.rewind(mark)
             raise
         return None
 
 
-def locate(fault: str, row: int, shape: tuple[int, ...]) -> str:
-    """The fault, after its row's index if there are rows."""
-    index = tuple(map(int, np.unravel_index(row, shape))) if shape else ()
-    return f"row {index[0] if len(index) == 1 else index}: {fault}" if index else fault
+def locate(fault: str, position: int, shape: Shape) -> str:
+    """The fault, after the index of a row-major position if there are rows."""
+    return at_row(index_within(shape, shape, position), fault)

@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kt_coder.distributions.parts import Shape, at_row, index_within, parts
+
 type Array = NDArray[Any]
 
 _KERNEL_INTEGERS = frozenset(map(np.dtype, ("bool", "uint8", "int32", "int64")))
 _KERNEL_FLOATS = frozenset(map(np.dtype, ("float32", "float64")))
+_CHECKED_AT_ONCE = 1 << 16
 
 
 def as_array(values: Any, name: str) -> Array:
@@ -33,14 +36,35 @@ def kernel_floats(values: Array) -> Array:
     return np.ascontiguousarray(values, None if values.dtype in _KERNEL_FLOATS else np.float64)
 
 
+def doubles(values: Array) -> Array:
+    return np.ascontiguousarray(values, np.float64)
+
+
 def kernel_integers(symbols: Array) -> Array:
     return np.ascontiguousarray(symbols, None if symbols.dtype in _KERNEL_INTEGERS else np.int64)
 
 
-def first_non_integer(symbols: Array) -> int | None:
-    """Where a value stands that int64 cannot hold exactly, if there is one."""
-    if symbols.dtype in _KERNEL_INTEGERS or np.can_cast(symbols.dtype, np.int64):
-        return None
-    with np.errstate(invalid="ignore"):
-        exact = (symbols.astype(np.int64) == symbols) & (symbols < np.float64(2**63))
-    return None if exact.all() else int(exact.argmin())
+def as_integers(values: Any, name: str, each: str) -> Array:
+    """As `as_array`, in any type, if int64 can hold every value exactly."""
+    array = as_array(values, name)
+    if array.dtype in _KERNEL_INTEGERS or np.can_cast(array.dtype, np.int64):
+        return array
+    done = 0
+    for part in parts(array.shape, _CHECKED_AT_ONCE):
+        some = part.of(array)
+        with np.errstate(invalid="ignore"):
+            exact = (some.astype(np.int64) == some) & (some < np.float64(2**63))
+        if not exact.all():
+            index = index_within(array.shape, array.shape, done + int(exact.argmin()))
+            raise ValueError(at_row(index, f"{each} {array[index]} is not a 64-bit signed integer"))
+        done += some.size
+    return array
+
+
+def common_shape(**arrays: Array) -> Shape:
+    """The shape that they broadcast to."""
+    try:
+        return np.broadcast(*arrays.values()).shape
+    except ValueError:
+        first, *others = (f"{name} has shape {array.shape}" for name, array in arrays.items())
+        raise ValueError(f"{first}, but {' and '.join(others)}") from None

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, PROBABILITY_ONE, RangeCoder, code_bit
-from kt_coder.distributions.arrays import Array, as_array
-from kt_coder.distributions.distribution import Distribution, Parameter
+from kt_coder.distributions.arrays import Array, as_array, kernel_floats
+from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import REFUSED, float_at, integer_at, record
+from kt_coder.distributions.parts import Part, Shape
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import local_copy, unlikely, write_back
@@ -53,22 +54,24 @@ def _code(
 
 
 class Bernoulli(Distribution):
-    dtype = np.uint8
+    _dtype = np.uint8
 
     def __init__(self, p_one: Any) -> None:
-        values = as_array(p_one, "p_one")
-        self.shape = values.shape
-        self._p_one = Parameter(values)
+        self._p_one = as_array(p_one, "p_one")
+        self.shape = self._p_one.shape
 
-    def code(self, mode: int, coder: RangeCoder, symbols: Array, first_row: int) -> int:
-        p_one = self._p_one.arguments(first_row, len(symbols))
-        return _code[mode](coder, symbols, symbols.itemsize, len(symbols), *p_one)
+    def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
+        stride = int(self._p_one.size > 1)
+        p_ones = kernel_floats(part.of(self._p_one) if stride else self._p_one)
+        return _code[mode](
+            coder, symbols, symbols.itemsize, symbols.size, p_ones, p_ones.itemsize, stride
+        )
 
-    def row_fault(self, row: int) -> str | None:
-        p_one = self._p_one[row]
+    def _row_fault(self, row: Shape) -> str | None:
+        p_one = float(self._p_one[row])
         return None if 0 <= p_one <= 1 else f"p_one is {p_one}, not from 0 to 1"
 
-    def symbol_fault(self, symbol: int) -> str:
+    def _symbol_fault(self, symbol: int) -> str:
         if symbol in (0, 1):
-            return super().symbol_fault(symbol)
+            return super()._symbol_fault(symbol)
         return f"symbol {symbol} is not a bit"

@@ -1,79 +1,83 @@
-"""Symbols from 0 to n - 1, with a row of n weights each or one for all."""
+"""Symbols from 0 to n - 1, with rows of n weights."""
+
+import math
+from typing import Any, ClassVar
 
 import numpy as np
 
 from kt_coder.coder.channel import SLICE_SYMBOLS
-from kt_coder.coder.range_coder import DECODE, RangeCoder
-from kt_coder.distributions.arrays import Array, kernel_floats
+from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.distributions.arrays import Array, as_array, kernel_floats
+from kt_coder.distributions.cumulative import Cumulative
 from kt_coder.distributions.distribution import Distribution
+from kt_coder.distributions.one_table import code_from_table
+from kt_coder.distributions.parts import Part, Shape
 from kt_coder.distributions.rows import code_rows
-from kt_coder.distributions.table import (
-    LARGE_ALPHABET,
-    Table,
-    code_from_table,
-    empty_table,
-    fill_table,
-)
-from kt_coder.distributions.weights import LEAST_WEIGHT, MAX_SUM, MIN_SUM, SHORT_ROW
+from kt_coder.distributions.tables import code_by_index
+from kt_coder.distributions.weights import MAX_ALPHABET, SHORT_ROW, rescaled, weights_fault
 
-MAX_ALPHABET = 1 << 30
-
-_SLICE_WEIGHTS = 1 << 21
+_PART_WEIGHTS = 1 << 19
 
 
-def _is_worth_a_table(count: int, alphabet: int) -> bool:
+def is_worth_tables(count: int, alphabet: int, rows: int = 1) -> bool:
     """Both sides are rough times, in units of reading one weight. The bytes are the same."""
     each_walk, allocating = alphabet + 64, 1 << 15
-    return count * each_walk > allocating + 16 * alphabet
+    return count * each_walk > allocating + 16 * rows * alphabet
 
 
 class Categorical(Distribution):
-    def __init__(self, weights: Array) -> None:
-        if not weights.ndim or not 1 <= weights.shape[-1] <= MAX_ALPHABET:
+    _name: ClassVar[str] = "probabilities"
+
+    def __init__(self, rows: Any) -> None:
+        self._rows = as_array(rows, self._name)
+        shape = self._rows.shape
+        if not shape or not 1 <= shape[-1] <= MAX_ALPHABET:
             raise ValueError(
-                f"probabilities need a last axis of 1 to 2**30 symbols, not shape {weights.shape}"
+                f"{self._name} need a last axis of 1 to 2**30 symbols, not shape {shape}"
             )
-        self.shape, self._alphabet = weights.shape[:-1], weights.shape[-1]
-        self._rows = weights.reshape(-1, self._alphabet)
-        self._table: Table | None = None
-        if self.shape:
-            self.slice_symbols = min(_SLICE_WEIGHTS // self._alphabet + 1, SLICE_SYMBOLS)
+        self.shape, self._alphabet = shape[:-1], shape[-1]
+        self._tables: Cumulative | None = None
 
-    def code(self, mode: int, coder: RangeCoder, symbols: Array, first_row: int) -> int:
-        rows = self._rows[first_row : first_row + len(symbols)] if self.shape else self._rows
-        count, alphabet = len(symbols), self._alphabet
-        if self._table is None:
-            rows = kernel_floats(rows)
-            if self.shape or not _is_worth_a_table(count, alphabet):
-                row_bytes = alphabet * rows.itemsize if self.shape else 0
-                variant = code_rows[mode, rows.itemsize, alphabet <= SHORT_ROW]
-                return variant(coder, symbols, symbols.itemsize, count, rows, alphabet, row_bytes)
-            self._table = empty_table(mode, alphabet)
-            fill_table(self._table, rows, rows.itemsize)
-        is_large = mode != DECODE and alphabet > LARGE_ALPHABET
-        return code_from_table[mode, symbols.itemsize, is_large](coder, symbols, count, self._table)
+    def _weights(self, rows: Array) -> Array:
+        """Some of the rows, as kernels read them."""
+        return kernel_floats(rows)
 
-    def row_fault(self, row: int) -> str | None:
-        weights = self._rows[row if self.shape else 0].astype(np.float64)
-        valid = np.isfinite(weights) & (weights >= 0)
-        if not valid.all():
-            symbol = valid.argmin()
-            return f"the probability of symbol {symbol} is {weights[symbol]}"
-        return None if weights.any() else "every probability is 0"
+    def _takes_tables(self, count: int) -> bool:
+        """Several rows do so only if their tables are small beside the symbols, or a part."""
+        rows = math.prod(self.shape)
+        is_small = rows == 1 or self._rows.size <= max(count // 2, _PART_WEIGHTS)
+        return count > rows and is_small and is_worth_tables(count, self._alphabet, rows)
 
-    def rescale(self) -> bool:
-        largest = self._rows.max(axis=1, keepdims=True).astype(np.float64)
-        tiny = (largest > 0) & (largest < MIN_SUM)
-        huge = (largest > MAX_SUM / (2 * MAX_ALPHABET)) & np.isfinite(largest)
-        if not (tiny | huge).any():
-            return False
-        scaled = self._rows * np.select([tiny, huge], [2.0**200, 2.0**-200], 1.0)
-        vanished = (scaled == 0) & (self._rows != 0)
-        self._rows = np.where(vanished, np.copysign(LEAST_WEIGHT, scaled), scaled)
-        self._table = None
-        return True
+    def _part_symbols(self, count: int) -> int:
+        if self._takes_tables(count):
+            return SLICE_SYMBOLS
+        return min(_PART_WEIGHTS // self._alphabet + 1, SLICE_SYMBOLS)
 
-    def symbol_fault(self, symbol: int) -> str:
+    def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
+        alphabet = self._alphabet
+        if not self._takes_tables(math.prod(part.whole)):
+            rows = self._weights(part.of(self._rows, alphabet))
+            variant = code_rows[mode, rows.itemsize, alphabet <= SHORT_ROW]
+            return variant(coder, symbols, symbols.itemsize, symbols.size, rows, alphabet)
+        if self._tables is None:
+            starts = np.arange(0, self._rows.size + 1, alphabet, np.int64)
+            self._tables = Cumulative(self._weights(self._rows), starts)
+        if len(self._tables) > 1:
+            indexes = np.arange(len(self._tables)).reshape(self.shape)
+            return code_by_index(mode, coder, symbols, part, self._tables, indexes)
+        shelf = self._tables.shelf(mode)
+        return code_from_table[mode, symbols.itemsize](coder, symbols, symbols.size, shelf)
+
+    def _row_fault(self, row: Shape) -> str | None:
+        return weights_fault(self._rows[row].astype(np.float64))
+
+    def _rescale(self) -> bool:
+        rows = self._rows
+        self._rows = rescaled(rows, rows.max(axis=-1, keepdims=True).astype(np.float64))
+        self._tables = None
+        return self._rows is not rows
+
+    def _symbol_fault(self, symbol: int) -> str:
         if 0 <= symbol < self._alphabet:
-            return super().symbol_fault(symbol)
+            return super()._symbol_fault(symbol)
         return f"symbol {symbol} is outside the alphabet, 0 to {self._alphabet - 1}"

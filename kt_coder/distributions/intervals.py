@@ -5,7 +5,15 @@ so a symbol never costs more than its probability says, however small that is; w
 instead is its share of a tiny margin that makes room for the rounding.
 """
 
-from kt_coder.coder.range_coder import DECODE, MEASURE, RangeCoder, account, move_window, narrow
+from kt_coder.coder.range_coder import (
+    DECODE,
+    MEASURE,
+    RangeCoder,
+    account,
+    code_uniform,
+    move_window,
+    narrow,
+)
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import multiply_high, unlikely, view
@@ -13,7 +21,9 @@ from kt_coder.native.scalars import multiply_high, unlikely, view
 COUNT_BITS = 52  # a double's fraction, and three bits less than the range after `move_window`
 ALL_COUNTS = 1 << COUNT_BITS
 REFUSED = -1  # in place of a symbol
+OUTLIER_STEPS = 3  # the counts that announce it, and its two halves
 
+_HALF_WORD = 1 << 32
 _HASH_MULTIPLIER = 0x2545F491  # odd, well mixed, and short enough for an instruction to hold
 
 
@@ -50,6 +60,21 @@ def record(coder: RangeCoder, symbol: int, probability: float) -> None:
     """Add a symbol to the frame's check and to the log loss."""
     coder.symbol_hash = (coder.symbol_hash ^ symbol) * _HASH_MULTIPLIER
     account(MEASURE, coder, probability)
+
+
+@inline
+def code_outlier(mode: int, coder: RangeCoder, symbol: int, announcing_counts: int) -> int:
+    """Code and record all 64 bits of an integer, once some counts have announced it."""
+    high = code_uniform(mode, coder, symbol >> 32 & (_HALF_WORD - 1), _HALF_WORD)
+    symbol = high << 32 | code_uniform(mode, coder, symbol & (_HALF_WORD - 1), _HALF_WORD)
+    record(coder, symbol, least_probability(announcing_counts) * 2.0**-64)
+    return symbol
+
+
+@inline
+def least_probability(counts: int) -> float:
+    """The least share of the range that `code_interval` gives them."""
+    return (counts - 0.125) / ALL_COUNTS
 
 
 @inline

@@ -107,7 +107,6 @@ def code_rows(
     count: int,
     row: U8s,
     alphabet: int,
-    row_bytes: int,
 ) -> int:
     # This changes nothing, but lets the compiler drop the code for the other kind of row.
     alphabet = min(alphabet, SHORT_ROW) if is_short else max(alphabet, SHORT_ROW + 1)
@@ -119,6 +118,6 @@ def code_rows(
             return index
         if mode == DECODE:
             view(symbols, "int64")[index] = symbol
-        row += row_bytes
+        row += alphabet * itemsize
     write_back(shared, coder)
     return count

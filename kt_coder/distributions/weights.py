@@ -6,6 +6,9 @@ so a kernel may add them in any order, and only as far as the symbol.
 
 import math
 
+import numpy as np
+
+from kt_coder.distributions.arrays import Array
 from kt_coder.distributions.intervals import ALL_COUNTS, float_at
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import (
@@ -21,6 +24,7 @@ from kt_coder.native.lanes import (
 from kt_coder.native.memory import U8s
 from kt_coder.native.scalars import float_bits, prefetch, unlikely, view
 
+MAX_ALPHABET = 1 << 30
 GROUP = 16  # weights that are read at once
 SHORT_ROW = 8  # a row up to this long is quicker one weight at a time
 # Outside these the reciprocal of a sum would overflow, or lose bits as a denormal.
@@ -101,3 +105,21 @@ def counts_of(weights: Lanes, scale: float) -> Lanes:
 def probability_of(weight: float, reciprocal: float) -> float:
     """For the log loss. It is 0 only if the weight is."""
     return max(weight * reciprocal, LEAST_WEIGHT) if weight > 0.0 else 0.0
+
+
+def weights_fault(row: Array) -> str | None:
+    """What is wrong with a row of doubles, if anything."""
+    if not (valid := np.isfinite(row) & (row >= 0)).all():
+        return f"the probability of symbol {valid.argmin()} is {row[valid.argmin()]}"
+    return None if row.any() else "every probability is 0"
+
+
+def rescaled(weights: Array, largest: Array) -> Array:
+    """With each sound row's sum in range, given its largest weight. The same array if all are."""
+    tiny = (largest > 0) & (largest < MIN_SUM)
+    huge = (largest > MAX_SUM / (2 * MAX_ALPHABET)) & np.isfinite(largest)
+    if not (tiny | huge).any():
+        return weights
+    scaled = weights * np.select([tiny, huge], [2.0**200, 2.0**-200], 1.0)
+    vanished = (scaled == 0) & (weights != 0)
+    return np.where(vanished, np.copysign(LEAST_WEIGHT, scaled), scaled)

@@ -30,8 +30,12 @@ def log2(x: float) -> float:
 @inline
 def exp2(x: float) -> float:
     """For x up to 0. What is too small to change a sum with 1 is 0."""
-    if x < _NEGLIGIBLE:
-        return 0.0
+    return 0.0 if x < _NEGLIGIBLE else full_exp2(x)
+
+
+@inline
+def full_exp2(x: float) -> float:
+    """For x from -1000 to 0."""
     whole = int(x - 0.5)
     rest, series = (x - whole) / _LOG2_E, 1.0
     for term in range(13, 0, -1):

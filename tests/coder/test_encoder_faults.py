@@ -153,7 +153,7 @@ BAD_CALLS = [
     ("encode", (0, [1j, 1]), "probabilities must be real numbers"),
     ("encode", (0, []), "not shape (0,)"),
     ("encode", (0, 0.5), "not shape ()"),
-    ("encode", (SYMBOLS, COUNTS[:1]), "shape (300,), but there are probabilities for shape (1,)"),
+    ("encode", (SYMBOLS, COUNTS[:2]), "shape (300,), but there are probabilities for shape (2,)"),
     ("encode", (SYMBOLS, COUNTS.T), "shape (300,), but there are probabilities for shape (21,)"),
     *[
         ("encode_bits", (BITS, spoiled(P_ONE, 200, bad)), f"row 200: p_one is {bad}")
