@@ -1,6 +1,7 @@
 """The Python side of the range coder: its buffer, its start and end, and the loop over slices."""
 
 import math
+import struct
 from collections.abc import Callable
 from typing import Self
 
@@ -29,6 +30,7 @@ MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
 _OVERHANG = 32  # bytes of code, for a value that only starts within a slice
 _SPARE_BYTES = 4096  # so that short messages and single steps seldom grow the buffer
 _LEAD, _TAIL = bytes(LEAD_BYTES), bytes(TAIL_BYTES)
+_WORD = struct.Struct(">Q")
 _START = bytes(RangeCoder(range=FULL_RANGE, position=LEAD_BYTES, likelihood=1.0))
 
 
@@ -45,7 +47,7 @@ class Channel:
         coder.code = self._buffer
         coder.end = len(self._buffer) - TAIL_BYTES
         if mode == DECODE:
-            first_word = int.from_bytes(self._buffer[LEAD_BYTES : LEAD_BYTES + 8])
+            (first_word,) = _WORD.unpack_from(self._buffer, LEAD_BYTES)
             coder.low = min(first_word >> 1, FULL_RANGE - 1)
         if watch:
             watch(self, 0)
@@ -120,18 +122,25 @@ class Channel:
         channel.rewind(mark)
         return channel
 
-    def finish(self) -> bytes:
-        """The shortest prefix that, followed by zeros, lies in the interval. Coding may go on."""
+    def finish(self, header: Callable[[memoryview], bytes] | None = None) -> bytes:
+        """The shortest prefix that, followed by zeros, lies in the interval. Coding may go on.
+
+        It comes after any `header` that is made from it, which saves copying it again.
+        """
         coder = self.coder
         assert not self._is_past_the_end(), "wrote past the reserve"
-        free_bits = self._free_bits()
+        free_bits, position = self._free_bits(), coder.position
         window = -(-(coder.low % (1 << 64)) >> free_bits) << free_bits
+        # The next step writes the window afresh, so its place is free until then.
+        _WORD.pack_into(self._buffer, position, (window & FULL_RANGE) << 1)
+        code = memoryview(self._buffer)[LEAD_BYTES : position + (WINDOW_BITS + 7 - free_bits >> 3)]
         carry = window >> WINDOW_BITS
-        last_bytes = ((window & FULL_RANGE) << 1).to_bytes(8)[: (WINDOW_BITS - free_bits + 7) // 8]
         self._carry(carry)
-        code = b"".join((memoryview(self._buffer)[LEAD_BYTES : coder.position], last_bytes))
-        self._carry(-carry)
-        return code
+        try:
+            return header(code) + code if header else code.tobytes()
+        finally:
+            code.release()
+            self._carry(-carry)
 
     def _is_past_the_end(self) -> bool:
         """Never so in a real code: once the range has narrowed, `finish` adds at least a byte."""

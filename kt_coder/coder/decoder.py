@@ -1,5 +1,6 @@
 """Decode what an `Encoder` wrote, given the same probabilities."""
 
+import ctypes
 import math
 import operator
 from collections.abc import Buffer, Sequence
@@ -11,20 +12,23 @@ from kt_coder.coder import frame
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import DECODE
-from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder
+from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder, code_few
 from kt_coder.coder.stream import MISMATCH, Stream, locate
 from kt_coder.distributions.arrays import Array, as_array
 from kt_coder.distributions.bits import Bernoulli
-from kt_coder.distributions.categorical import Categorical
+from kt_coder.distributions.categorical import Categorical, is_worth_tables
 from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import REFUSED
 from kt_coder.distributions.parts import Shape, fits
 from kt_coder.distributions.rounded import Gaussian
 from kt_coder.errors import CorruptError, TruncatedError
 from kt_coder.native.buffers import as_bytes
+from kt_coder.native.memory import address
 from kt_coder.theory.machines import is_binary
 
 type Count = int | Sequence[int] | None
+
+_ENDLESS = 1 << 63  # the symbols in a raw stream
 
 
 class Decoder(Stream):
@@ -41,12 +45,10 @@ class Decoder(Stream):
 
     def __init__(self, blob: Buffer, *, raw: bool = False) -> None:
         code = as_bytes(blob)
-        self._frame: frame.Frame | None = None
+        self._total, self._check = _ENDLESS, 0
         if not raw:
-            self._frame, code = frame.unwrap(code)
+            self._total, self._check, code = frame.unwrap(code)
         super().__init__(Channel(DECODE, code))
-        # The last symbol never takes a quick path, as those do not look at the frame.
-        self._last = self._frame.symbols - 1 if self._frame else 1 << 63
 
     def _attach(self, channel: Channel) -> None:
         super()._attach(channel)
@@ -55,12 +57,12 @@ class Decoder(Stream):
     @property
     def remaining(self) -> int | None:
         """How many symbols are left; None if raw. Those before are confirmed once this is 0."""
-        return self._frame.symbols - self._symbols if self._frame else None
+        return None if self._total == _ENDLESS else self._total - self._symbols
 
     def decode_bits(self, p_one: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode_bits`."""
         with self._lock:
-            if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._last:
+            if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._total:
                 single = self._single_bits
                 if single is None:
                     single = self._single_bits = BitDecoder(self._channel.coder)
@@ -68,19 +70,19 @@ class Decoder(Stream):
                 bit = single.decode()
                 if bit != REFUSED:
                     self._symbols += 1
+                    if self._symbols == self._total:
+                        self._confirm()
                     return bit
             return self._decode(Bernoulli(p_one), count)
 
     def decode(self, probabilities: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode`."""
-        if isinstance(probabilities, Distribution):
-            with self._lock:
-                return self._decode(probabilities, count)
-        weights = as_array(probabilities, "probabilities")
         with self._lock:
-            is_single = count is None and weights.ndim == 1 and self._symbols < self._last
-            if is_single and (symbol := self._code_row(weights)) != REFUSED:
-                return symbol
+            if type(probabilities) is not np.ndarray and isinstance(probabilities, Distribution):
+                return self._decode(probabilities, count)
+            weights = as_array(probabilities, "probabilities")
+            if weights.ndim == 1 and (few := self._decode_few(weights, count)) is not None:
+                return few
             return self._decode(Categorical(weights), count)
 
     def decode_gaussian(self, mean: Any, std: Any, count: Count = None) -> Any:
@@ -117,10 +119,32 @@ class Decoder(Stream):
         self._expect(math.prod(shape))
         symbols = np.empty(shape, distribution._dtype)
         self._code(distribution, symbols)
-        is_last = self._symbols > self._last
-        if is_last and self._frame and self._frame.check != frame.check_of(self._channel.coder):
-            raise CorruptError(MISMATCH)
+        if self._symbols == self._total:
+            self._confirm()
         return symbols if shape else int(symbols)
+
+    def _decode_few(self, row: Array, count: Count) -> Any:
+        """The quick way, for symbols that share a row. Returns None if it cannot take them."""
+        coder, left = self._channel.coder, self._total - self._symbols
+        if count is None and left:
+            count = 1
+            symbols = last = code_few(DECODE, coder, row, 1, None, 0)
+        elif type(count) is int and 0 < count <= left and not is_worth_tables(count, len(row)):
+            symbols = np.empty(count, np.int64)
+            last = code_few(DECODE, coder, row, count, ctypes.c_void_p(address(symbols)), 8)
+        else:
+            return None
+        if last == REFUSED:
+            return None
+        self._symbols += count
+        if count == left:
+            self._confirm()
+        return symbols
+
+    def _confirm(self) -> None:
+        """For after the last symbol."""
+        if self._check != frame.check_of(self._channel.coder):
+            raise CorruptError(MISMATCH)
 
     def _expect(self, count: int) -> None:
         if count < 0:

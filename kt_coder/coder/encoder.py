@@ -1,18 +1,19 @@
 """Encode symbols with your own probabilities."""
 
+import struct
 from typing import Any
 
 import numpy as np
 
 from kt_coder.coder import frame
-from kt_coder.coder.channel import Channel
+from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import ENCODE
-from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS
+from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS, code_few
 from kt_coder.coder.stream import Stream, locate
-from kt_coder.distributions.arrays import Array, as_array, as_integers
+from kt_coder.distributions.arrays import Array, as_array, as_integers, kernel_integers
 from kt_coder.distributions.bits import Bernoulli
-from kt_coder.distributions.categorical import Categorical
+from kt_coder.distributions.categorical import Categorical, is_worth_tables
 from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import REFUSED
 from kt_coder.distributions.parts import fits
@@ -20,6 +21,7 @@ from kt_coder.distributions.rounded import Gaussian
 from kt_coder.theory.machines import is_binary
 
 _MOST_WAITING = 4096
+_pack_symbol = struct.Struct("q").pack
 
 
 class Encoder(Stream):
@@ -68,13 +70,16 @@ class Encoder(Stream):
         They need not sum to 1. A symbol of weight 0 cannot be encoded, and costs the others
         nothing; any positive weight can.
         """
-        if isinstance(probabilities, Distribution):
+        if type(probabilities) is not np.ndarray and isinstance(probabilities, Distribution):
             return self._encode(symbols, probabilities)
         weights = as_array(probabilities, "probabilities")
-        if weights.ndim == 1 and type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(weights):
-            with self._lock:
-                self._settled()
-                if self._code_row(weights, int(symbols)) != REFUSED:
+        if weights.ndim == 1:
+            if type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(weights):
+                if self._encode_few(weights, 1, _pack_symbol(int(symbols)), 8):
+                    return
+            elif not is_worth_tables((symbols := _as_symbols(symbols)).size, len(weights)):
+                few = kernel_integers(symbols)
+                if self._encode_few(weights, few.size, few.tobytes(), few.itemsize):
                     return
         self._encode(symbols, Categorical(weights))
 
@@ -109,11 +114,10 @@ class Encoder(Stream):
     def finish(self) -> bytes:
         """The stream for everything so far. More may be encoded, and `finish` called again."""
         with self._lock:
-            channel = self._settled()
-            code = channel.finish()
-            if self._raw:
-                return code
-            return frame.wrap(frame.Frame(self._symbols, frame.check_of(channel.coder)), code)
+            return self._settled().finish(None if self._raw else self._frame_for)
+
+    def _frame_for(self, code: memoryview) -> bytes:
+        return frame.before(code, self._symbols, frame.check_of(self._channel.coder))
 
     def _encode(self, values: Any, distribution: Distribution) -> None:
         symbols = _as_symbols(values)
@@ -125,6 +129,16 @@ class Encoder(Stream):
         with self._lock:
             self._settled()
             self._code(distribution, symbols)
+
+    def _encode_few(self, row: Array, count: int, symbols: bytes, symbol_size: int) -> bool:
+        """The quick way, for symbols that share a row. Returns whether it took them."""
+        with self._lock:
+            channel = self._settled()
+            channel.reserve((count + 1) * MAX_STEP_BYTES)
+            if code_few(ENCODE, channel.coder, row, count, symbols, symbol_size) == REFUSED:
+                return False
+            self._symbols += count
+            return True
 
     def _settled(self) -> Channel:
         if self._waiting_bits:

@@ -1,21 +1,17 @@
 """The 12 bytes before an `Encoder`'s code, which let a `Decoder` notice that it has gone wrong."""
 
+import struct
 import zlib
-from typing import NamedTuple
 
 from kt_coder.coder.range_coder import RangeCoder
 from kt_coder.errors import CorruptError, LimitError, TruncatedError
 
 FRAME_BYTES = 12
 
-_SEAL, _LENGTH, _SYMBOLS, _CHECK = slice(0, 2), 2, slice(3, 8), slice(8, FRAME_BYTES)
+_FIELDS = struct.Struct(">HBBII")  # the seal, the length, the symbols in two parts, the check
+_SEAL_BYTES = 2
 _VERSION = 1  # starts the CRC, so that a frame of another version fails it
 _CHECK_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio
-
-
-class Frame(NamedTuple):
-    symbols: int
-    check: int
 
 
 def check_of(coder: RangeCoder) -> int:
@@ -23,21 +19,21 @@ def check_of(coder: RangeCoder) -> int:
     return (coder.symbol_hash ^ coder.range) * _CHECK_MULTIPLIER >> 32 & 0xFFFFFFFF
 
 
-def wrap(frame: Frame, code: bytes) -> bytes:
-    if frame.symbols >> 40:
+def before(code: memoryview, symbols: int, check: int) -> bytes:
+    """The frame that goes before `code`."""
+    if symbols >> 40:
         raise LimitError("a framed stream holds fewer than 2**40 symbols")
-    fields = bytes([len(code) & 0xFF]) + frame.symbols.to_bytes(5) + frame.check.to_bytes(4)
-    return _seal(fields, code) + fields + code
+    fields = _FIELDS.pack(0, len(code) & 0xFF, symbols >> 32, symbols & 0xFFFFFFFF, check)
+    fields = fields[_SEAL_BYTES:]
+    return (zlib.crc32(code, zlib.crc32(fields, _VERSION)) & 0xFFFF).to_bytes(2) + fields
 
 
-def unwrap(blob: memoryview) -> tuple[Frame, memoryview]:
+def unwrap(blob: memoryview) -> tuple[int, int, memoryview]:
+    """The number of symbols, their check, and the code."""
     code = blob[FRAME_BYTES:]
-    if len(blob) < FRAME_BYTES or blob[_LENGTH] != len(code) & 0xFF:
+    if len(blob) < FRAME_BYTES or blob[_SEAL_BYTES] != len(code) & 0xFF:
         raise TruncatedError("the stream is cut short, has bytes added, or has no frame")
-    if blob[_SEAL] != _seal(blob[_LENGTH:FRAME_BYTES], code):
+    seal, _, high, low, check = _FIELDS.unpack_from(blob)
+    if seal != zlib.crc32(blob[_SEAL_BYTES:], _VERSION) & 0xFFFF:
         raise CorruptError("the stream is damaged, cut short, or not from this Encoder's version")
-    return Frame(int.from_bytes(blob[_SYMBOLS]), int.from_bytes(blob[_CHECK])), code
-
-
-def _seal(fields: bytes | memoryview, code: bytes | memoryview) -> bytes:
-    return (zlib.crc32(code, zlib.crc32(fields, _VERSION)) & 0xFFFF).to_bytes(2)
+    return high << 32 | low, check, code

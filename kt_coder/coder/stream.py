@@ -4,17 +4,15 @@ import threading
 from typing import Any
 
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
-from kt_coder.coder.single_steps import RowCoder
 from kt_coder.distributions.arrays import Array, kernel_integers
 from kt_coder.distributions.distribution import Distribution
-from kt_coder.distributions.intervals import REFUSED
 from kt_coder.distributions.parts import Shape, at_row, index_within, parts
 from kt_coder.errors import CorruptError
 
 MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"
 
 # What a copy makes afresh.
-_ATTACHED = {"_lock", "_single_rows", "_single_bits", "_waiting_bits", "_waiting_p_ones"}
+_ATTACHED = {"_lock", "_single_bits", "_waiting_bits", "_waiting_p_ones"}
 
 
 class Stream:
@@ -50,21 +48,10 @@ class Stream:
         """Set up everything in `_ATTACHED`."""
         self._channel = channel
         self._lock = threading.RLock()
-        self._single_rows: RowCoder | None = None
 
     def _settled(self) -> Channel:
         """The channel, once every symbol so far has passed through it."""
         return self._channel
-
-    def _code_row(self, row: Array, symbol: int = 0) -> int:
-        """The quick way to code one symbol. Returns it, or `REFUSED`."""
-        channel = self._channel
-        if self._single_rows is None:
-            self._single_rows = RowCoder(channel.mode, channel.coder)
-        channel.reserve(2 * MAX_STEP_BYTES)
-        symbol = self._single_rows.code(row, symbol)
-        self._symbols += symbol != REFUSED
-        return symbol
 
     def _code(self, distribution: Distribution, symbols: Array) -> None:
         """Encode from `symbols`, or decode into them."""

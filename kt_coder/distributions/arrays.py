@@ -9,8 +9,8 @@ from kt_coder.distributions.parts import Shape, at_row, index_within, parts
 
 type Array = NDArray[Any]
 
-_KERNEL_INTEGERS = frozenset(map(np.dtype, ("bool", "uint8", "int32", "int64")))
-_KERNEL_FLOATS = frozenset(map(np.dtype, ("float32", "float64")))
+KERNEL_INTEGERS = frozenset(map(np.dtype, ("bool", "uint8", "int32", "int64")))
+KERNEL_FLOATS = frozenset(map(np.dtype, ("float32", "float64")))
 _CHECKED_AT_ONCE = 1 << 16
 
 
@@ -33,7 +33,7 @@ def _for_numpy(values: Any) -> Any:
 
 
 def kernel_floats(values: Array) -> Array:
-    return np.ascontiguousarray(values, None if values.dtype in _KERNEL_FLOATS else np.float64)
+    return np.ascontiguousarray(values, None if values.dtype in KERNEL_FLOATS else np.float64)
 
 
 def doubles(values: Array) -> Array:
@@ -41,13 +41,13 @@ def doubles(values: Array) -> Array:
 
 
 def kernel_integers(symbols: Array) -> Array:
-    return np.ascontiguousarray(symbols, None if symbols.dtype in _KERNEL_INTEGERS else np.int64)
+    return np.ascontiguousarray(symbols, None if symbols.dtype in KERNEL_INTEGERS else np.int64)
 
 
 def as_integers(values: Any, name: str, each: str) -> Array:
     """As `as_array`, in any type, if int64 can hold every value exactly."""
     array = as_array(values, name)
-    if array.dtype in _KERNEL_INTEGERS or np.can_cast(array.dtype, np.int64):
+    if array.dtype in KERNEL_INTEGERS or np.can_cast(array.dtype, np.int64):
         return array
     done = 0
     for part in parts(array.shape, _CHECKED_AT_ONCE):

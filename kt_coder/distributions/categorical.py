@@ -13,8 +13,11 @@ from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.one_table import code_from_table
 from kt_coder.distributions.parts import Part, Shape
 from kt_coder.distributions.rows import code_rows
+from kt_coder.distributions.short_rows import SCRATCH_BYTES, SHORT_ROW, code_short_rows
 from kt_coder.distributions.tables import code_by_index
-from kt_coder.distributions.weights import MAX_ALPHABET, SHORT_ROW, rescaled, weights_fault
+from kt_coder.distributions.tiny_rows import code_tiny_rows, new_columns
+from kt_coder.distributions.weights import MAX_ALPHABET, TINY_ROW, rescaled, weights_fault
+from kt_coder.native.memory import zeros
 
 _PART_WEIGHTS = 1 << 19
 
@@ -57,8 +60,12 @@ class Categorical(Distribution):
         alphabet = self._alphabet
         if not self._takes_tables(math.prod(part.whole)):
             rows = self._weights(part.of(self._rows, alphabet))
-            variant = code_rows[mode, rows.itemsize, alphabet <= SHORT_ROW]
-            return variant(coder, symbols, symbols.itemsize, symbols.size, rows, alphabet)
+            arguments = coder, symbols, symbols.itemsize, symbols.size, rows, alphabet
+            if alphabet <= TINY_ROW:
+                return code_tiny_rows[mode, rows.itemsize](*arguments, new_columns())
+            if alphabet <= SHORT_ROW:
+                return code_short_rows[mode, rows.itemsize](*arguments, zeros(SCRATCH_BYTES))
+            return code_rows[mode, rows.itemsize](*arguments)
         if self._tables is None:
             starts = np.arange(0, self._rows.size + 1, alphabet, np.int64)
             self._tables = Cumulative(self._weights(self._rows), starts)

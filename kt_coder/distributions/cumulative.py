@@ -24,6 +24,7 @@ class Table(Struct):
     # A decoder cuts the range into equal buckets, and keeps the symbol at the start of each.
     bucket_bits: int
     first_symbols: I32s
+    zooms: I64s
 
 
 @struct
@@ -42,6 +43,7 @@ def pick(table: Table, shelf: Shelf, index: int) -> None:
     table.alphabet = shelf.starts[index + 1] - start
     table.below = shelf.first.below + (start + index)
     table.probabilities = shelf.first.probabilities + start
+    table.zooms = shelf.first.zooms + start
     table.first_symbols = shelf.first.first_symbols + index * _bucket_edges(table.bucket_bits)
 
 
@@ -59,6 +61,7 @@ def _fill(table: Table, row: U8s, itemsize: int) -> None:
         weight = float_at(row, itemsize, symbol) if reciprocal else 0.0
         below += counts_of(weight, scale)
         table.below[symbol + 1] = below
+        table.zooms[symbol] = int(min(2.0**68 * (1 << table.bucket_bits) / counts_of(weight, scale), 2.0**62))
         table.probabilities[symbol] = probability_of(weight, reciprocal)
     symbol = 0
     for bucket in range(_bucket_edges(table.bucket_bits)):
@@ -114,6 +117,7 @@ class Cumulative:
                 below=np.zeros(symbols + count, np.int64),
                 probabilities=np.empty(symbols),
                 bucket_bits=bucket_bits,
+                zooms=np.empty(symbols, np.int64),
                 first_symbols=np.empty(count * _bucket_edges(bucket_bits), np.int32),
             )
             shelf = Shelf(count=count, starts=self._starts, first=first)

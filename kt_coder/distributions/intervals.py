@@ -56,6 +56,15 @@ def code_interval(mode: int, coder: RangeCoder, below: int, counts: int) -> None
 
 
 @inline
+def foresight(coder: RangeCoder, below: int, counts: int) -> tuple[int, int]:
+    """A decoder's `low` and `range` after `code_interval`, but before the window moves.
+
+    Their ratio is about the same, and no higher, so the next search can start that much sooner.
+    """
+    return coder.low - span(coder, below), span(coder, counts)
+
+
+@inline
 def record(coder: RangeCoder, symbol: int, probability: float) -> None:
     """Add a symbol to the frame's check and to the log loss."""
     coder.symbol_hash = (coder.symbol_hash ^ symbol) * _HASH_MULTIPLIER

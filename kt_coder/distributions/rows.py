@@ -15,7 +15,6 @@ from kt_coder.distributions.intervals import (
 )
 from kt_coder.distributions.weights import (
     GROUP,
-    SHORT_ROW,
     count_scale,
     counts_of,
     group_at,
@@ -57,50 +56,31 @@ def _locate(
 
 
 @inline
-def _locate_in_short_row(
-    mode: int, coder: RangeCoder, row: U8s, itemsize: int, scale: float, alphabet: int, wanted: int
-) -> tuple[int, int]:
-    """As `_locate`. Walking the whole row costs less than mispredicting where to stop."""
-    symbol = below = after = index = 0
-    while index < alphabet - 1:
-        after += counts_of(float_at(row, itemsize, index), scale)
-        passed = is_past(coder, after) if mode == DECODE else index < wanted
-        symbol, below = symbol + passed, select(passed, after, below)
-        index += 1
-    return symbol, below
-
-
-@inline
-def code_row(
-    mode: int, coder: RangeCoder, row: U8s, itemsize: int, alphabet: int, symbol: int
+def code_in_row(
+    mode: int,
+    coder: RangeCoder,
+    row: U8s,
+    itemsize: int,
+    alphabet: int,
+    reciprocal: float,
+    symbol: int,
 ) -> int:
-    """Returns the symbol; or `REFUSED`, before writing anything."""
-    reciprocal = reciprocal_sum(row, itemsize, alphabet)
-    if unlikely(reciprocal <= 0.0) or unlikely(not 0 <= symbol < alphabet):
-        return REFUSED
+    """Returns the symbol, or `REFUSED` if a decoder's code points at a weight of 0."""
     scale = count_scale(reciprocal, alphabet)
-    if mode == DECODE:
-        widen(mode, coder)
     last = alphabet - 1 if mode == DECODE else symbol
-    if alphabet <= SHORT_ROW:
-        symbol, below = _locate_in_short_row(mode, coder, row, itemsize, scale, alphabet, symbol)
-    else:
-        symbol, below = _locate(mode, coder, row, itemsize, scale, last)
+    symbol, below = _locate(mode, coder, row, itemsize, scale, last)
     weight = float_at(row, itemsize, symbol)
     if unlikely(weight <= 0.0):
         return REFUSED
-    if mode != DECODE:
-        widen(mode, coder)
     code_interval(mode, coder, below, counts_of(weight, scale))
     record(coder, symbol, probability_of(weight, reciprocal))
     return symbol
 
 
-@kernel_for(itertools.product(DIRECTIONS, (4, 8), (False, True)))
+@kernel_for(itertools.product(DIRECTIONS, (4, 8)))
 def code_rows(
     mode: int,
     itemsize: int,
-    is_short: int,
     shared: RangeCoder,
     symbols: U8s,
     symbol_size: int,
@@ -108,12 +88,14 @@ def code_rows(
     row: U8s,
     alphabet: int,
 ) -> int:
-    # This changes nothing, but lets the compiler drop the code for the other kind of row.
-    alphabet = min(alphabet, SHORT_ROW) if is_short else max(alphabet, SHORT_ROW + 1)
     coder = local_copy(shared)
+    widen(mode, coder)
     for index in range(count):
         symbol = 0 if mode == DECODE else integer_at(symbols, symbol_size, index)
-        symbol = code_row(mode, coder, row, itemsize, alphabet, symbol)
+        reciprocal = reciprocal_sum(row, itemsize, alphabet)
+        if unlikely(reciprocal <= 0.0) or unlikely(not 0 <= symbol < alphabet):
+            return index
+        symbol = code_in_row(mode, coder, row, itemsize, alphabet, reciprocal, symbol)
         if unlikely(symbol == REFUSED):
             return index
         if mode == DECODE:

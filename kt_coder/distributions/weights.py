@@ -22,16 +22,16 @@ from kt_coder.native.lanes import (
     total,
 )
 from kt_coder.native.memory import U8s
-from kt_coder.native.scalars import float_bits, prefetch, unlikely, view
+from kt_coder.native.scalars import float_bits, prefetch, select, unlikely, view
 
 MAX_ALPHABET = 1 << 30
 GROUP = 16  # weights that are read at once
-SHORT_ROW = 8  # a row up to this long is quicker one weight at a time
+TINY_ROW = 8  # a row up to this long is summed in order
 # Outside these the reciprocal of a sum would overflow, or lose bits as a denormal.
 MIN_SUM, MAX_SUM = 2.0**-1000, 2.0**1000
 LEAST_WEIGHT = math.ulp(0.0)
 
-_BITS_OF_ONE = 1023 << 52
+BITS_OF_ONE = 1023 << 52
 _PREFETCH_BYTES = 2048
 
 
@@ -80,7 +80,7 @@ def _sum_in_groups(row: U8s, itemsize: int, alphabet: int) -> tuple[float, bool]
 @inline
 def reciprocal_sum(row: U8s, itemsize: int, alphabet: int) -> float:
     """1 / the sum of the weights; or 0 if one is negative or NaN, or the sum is out of range."""
-    if alphabet <= SHORT_ROW:
+    if alphabet <= TINY_ROW:
         weight_sum, has_negative = _sum_in_order(row, itemsize, alphabet)
     else:
         weight_sum, has_negative = _sum_in_groups(row, itemsize, alphabet)
@@ -98,13 +98,15 @@ def count_scale(reciprocal: float, alphabet: int) -> float:
 @inline
 def counts_of(weights: Lanes, scale: float) -> Lanes:
     """`round(weights * scale * 2**52) + 1`, for lanes or a scalar: adding 1.0 does the rounding."""
-    return float_bits(weights * scale + 1.0) - (_BITS_OF_ONE - 1)
+    return float_bits(weights * scale + 1.0) - (BITS_OF_ONE - 1)
 
 
 @inline
-def probability_of(weight: float, reciprocal: float) -> float:
-    """For the log loss. It is 0 only if the weight is."""
-    return max(weight * reciprocal, LEAST_WEIGHT) if weight > 0.0 else 0.0
+def probability_of(weights: Lanes, reciprocal: Lanes) -> Lanes:
+    """For the log loss, of lanes or a scalar. It is 0 only if the weight is."""
+    probabilities = weights * reciprocal
+    above_zero = select(probabilities > LEAST_WEIGHT, probabilities, LEAST_WEIGHT)
+    return select(weights > 0.0, above_zero, 0.0)
 
 
 def weights_fault(row: Array) -> str | None:

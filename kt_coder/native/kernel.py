@@ -71,14 +71,19 @@ class Kernel:
             raw[index] = address(raw[index])
         return self.machine_code(*raw)
 
-    def bound(self, state: Struct) -> Callable[[], int]:
-        """A call that costs a third as much, for a short kernel of one struct and a 32-bit result.
+    @functools.cached_property
+    def quick(self) -> Any:
+        """A call that costs a third as much, for a short kernel of pointers and a 32-bit result.
 
-        It keeps the GIL and converts no argument.
+        It keeps the GIL and converts no argument: give it `bytes`, or ctypes' own pointers.
         """
         bare = ctypes.cast(self.machine_code, ctypes.PYFUNCTYPE(ctypes.c_int32))
         bare.argtypes = None  # type: ignore[assignment]
-        return functools.partial(bare, ctypes.byref(state))
+        return bare
+
+    def bound(self, state: Struct) -> Callable[[], int]:
+        """`quick`, for a kernel of one struct."""
+        return functools.partial(self.quick, ctypes.byref(state))
 
     def _prototype(self) -> Any:
         def ctype(kind: Any) -> Any:
