@@ -6,18 +6,17 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kt_coder.coder.channel import SLICE_SYMBOLS
-from kt_coder.coder.range_coder import RangeCoder
+from kt_coder.coder.range_coder import DECODE, RangeCoder
 from kt_coder.distributions.arrays import Array, as_array, kernel_floats
-from kt_coder.distributions.cumulative import Cumulative
+from kt_coder.distributions.cumulative import SMALL_TABLE, Cumulative
 from kt_coder.distributions.distribution import Distribution
-from kt_coder.distributions.one_table import code_from_table
+from kt_coder.distributions.one_table import decode_from_table, encode_from_table
 from kt_coder.distributions.parts import Part, Shape
 from kt_coder.distributions.rows import code_rows
-from kt_coder.distributions.short_rows import SCRATCH_BYTES, SHORT_ROW, code_short_rows
+from kt_coder.distributions.short_rows import SHORT_ROW, code_short_rows, new_ring
 from kt_coder.distributions.tables import code_by_index
 from kt_coder.distributions.tiny_rows import code_tiny_rows, new_columns
 from kt_coder.distributions.weights import MAX_ALPHABET, TINY_ROW, rescaled, weights_fault
-from kt_coder.native.memory import zeros
 
 _PART_WEIGHTS = 1 << 19
 
@@ -58,22 +57,28 @@ class Categorical(Distribution):
 
     def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
         alphabet = self._alphabet
-        if not self._takes_tables(math.prod(part.whole)):
-            rows = self._weights(part.of(self._rows, alphabet))
-            arguments = coder, symbols, symbols.itemsize, symbols.size, rows, alphabet
-            if alphabet <= TINY_ROW:
-                return code_tiny_rows[mode, rows.itemsize](*arguments, new_columns())
-            if alphabet <= SHORT_ROW:
-                return code_short_rows[mode, rows.itemsize](*arguments, zeros(SCRATCH_BYTES))
-            return code_rows[mode, rows.itemsize](*arguments)
+        if self._takes_tables(math.prod(part.whole)):
+            return self._code_by_tables(mode, coder, symbols, part)
+        rows = self._weights(part.of(self._rows, alphabet))
+        arguments = coder, symbols, symbols.itemsize, symbols.size, rows, alphabet
+        if alphabet <= TINY_ROW:
+            return code_tiny_rows[mode, rows.itemsize](*arguments, new_columns())
+        if alphabet <= SHORT_ROW:
+            return code_short_rows[mode, rows.itemsize](*arguments, new_ring())
+        return code_rows[mode, rows.itemsize](*arguments)
+
+    def _code_by_tables(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
         if self._tables is None:
-            starts = np.arange(0, self._rows.size + 1, alphabet, np.int64)
+            starts = np.arange(0, self._rows.size + 1, self._alphabet, np.int64)
             self._tables = Cumulative(self._weights(self._rows), starts)
-        if len(self._tables) > 1:
-            indexes = np.arange(len(self._tables)).reshape(self.shape)
-            return code_by_index(mode, coder, symbols, part, self._tables, indexes)
-        shelf = self._tables.shelf(mode)
-        return code_from_table[mode, symbols.itemsize](coder, symbols, symbols.size, shelf)
+        tables = self._tables
+        if len(tables) > 1 or (mode == DECODE and self._alphabet > SMALL_TABLE):
+            indexes = np.arange(len(tables)).reshape(self.shape)
+            return code_by_index(mode, coder, symbols, part, tables, indexes)
+        arguments = coder, symbols, symbols.size, tables.shelf(mode)
+        if mode == DECODE:
+            return decode_from_table(*arguments, np.empty(self._alphabet, np.int64))
+        return encode_from_table[symbols.itemsize](*arguments)
 
     def _row_fault(self, row: Shape) -> str | None:
         return weights_fault(self._rows[row].astype(np.float64))

@@ -6,14 +6,16 @@ import numpy as np
 
 from kt_coder.coder.range_coder import DECODE, RangeCoder
 from kt_coder.distributions.arrays import Array
-from kt_coder.distributions.intervals import COUNT_BITS, float_at, is_past
-from kt_coder.distributions.weights import count_scale, counts_of, probability_of, reciprocal_sum
+from kt_coder.distributions.intervals import COUNT_BITS, code_interval, float_at, is_past, record, rough_count
+from kt_coder.distributions.weights import GROUP, count_scale, counts_of, probability_of, reciprocal_sum
 from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.lanes import load, mask_bits
 from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct
-from kt_coder.native.scalars import divide, local_copy
+from kt_coder.native.scalars import local_copy, trailing_zeros, unlikely
 
-_BUCKETS_A_SYMBOL = 16  # a bucket's first symbol is then right about 97 times in 100
-_MOST_BUCKETS = 1 << 17  # in all the tables: half a megabyte, to stay in cache
+SMALL_TABLE = 4096  # alone, one up to this size gets buckets so fine that few hold two symbols
+
+_MOST_BUCKETS = 1 << 16  # in all the tables, to stay in cache
 
 
 @struct
@@ -24,7 +26,6 @@ class Table(Struct):
     # A decoder cuts the range into equal buckets, and keeps the symbol at the start of each.
     bucket_bits: int
     first_symbols: I32s
-    zooms: I64s
 
 
 @struct
@@ -43,7 +44,6 @@ def pick(table: Table, shelf: Shelf, index: int) -> None:
     table.alphabet = shelf.starts[index + 1] - start
     table.below = shelf.first.below + (start + index)
     table.probabilities = shelf.first.probabilities + start
-    table.zooms = shelf.first.zooms + start
     table.first_symbols = shelf.first.first_symbols + index * _bucket_edges(table.bucket_bits)
 
 
@@ -61,7 +61,6 @@ def _fill(table: Table, row: U8s, itemsize: int) -> None:
         weight = float_at(row, itemsize, symbol) if reciprocal else 0.0
         below += counts_of(weight, scale)
         table.below[symbol + 1] = below
-        table.zooms[symbol] = int(min(2.0**68 * (1 << table.bucket_bits) / counts_of(weight, scale), 2.0**62))
         table.probabilities[symbol] = probability_of(weight, reciprocal)
     symbol = 0
     for bucket in range(_bucket_edges(table.bucket_bits)):
@@ -81,10 +80,14 @@ def _fill_shelf(shelf: Shelf, weights: U8s, itemsize: int) -> None:
 
 @inline
 def decoded_symbol(coder: RangeCoder, table: Table) -> int:
-    bucket = divide(coder.low, (coder.range >> table.bucket_bits) + 1)  # may be one too low
+    """It is nearly always in the group that starts its bucket."""
+    target = rough_count(coder.low, coder.range)
+    bucket = target >> COUNT_BITS - table.bucket_bits
     symbol = table.first_symbols[bucket]
-    if is_past(coder, table.below[symbol + 1]):
-        last = table.first_symbols[bucket + 2]
+    passed = mask_bits(load(table.below, symbol + 1, GROUP) <= target)
+    symbol = min(symbol + trailing_zeros(~passed), table.alphabet - 1)
+    if unlikely(is_past(coder, table.below[symbol + 1])):
+        last = table.first_symbols[bucket + 2]  # since `target` may be a bucket too low
         while symbol < last:
             middle = (symbol + last + 1) >> 1
             if is_past(coder, table.below[middle]):
@@ -92,6 +95,14 @@ def decoded_symbol(coder: RangeCoder, table: Table) -> int:
             else:
                 last = middle - 1
     return symbol
+
+
+@inline
+def code_from_table(mode: int, coder: RangeCoder, table: Table, place: int, symbol: int) -> None:
+    """Code the `symbol` that stands at `place` in the table."""
+    below, probability = table.below[place], table.probabilities[place]
+    code_interval(mode, coder, below, table.below[place + 1] - below)
+    record(coder, symbol, probability)
 
 
 class Cumulative:
@@ -110,14 +121,14 @@ class Cumulative:
     def shelf(self, mode: int) -> Shelf:
         if mode not in self._shelves:
             count, symbols = len(self), self._weights.size
-            buckets = min(_BUCKETS_A_SYMBOL * symbols, _MOST_BUCKETS) // count
-            bucket_bits = max(buckets - 1, 0).bit_length() if mode == DECODE else 0
+            is_small = count == 1 and symbols <= SMALL_TABLE
+            buckets = min(16 * symbols + 2048 if is_small else symbols // 2, _MOST_BUCKETS) // count
+            bucket_bits = (buckets // 2).bit_length() if mode == DECODE else 0
             first = Table(
                 alphabet=int(self._starts[1]),
-                below=np.zeros(symbols + count, np.int64),
+                below=np.zeros(symbols + count + GROUP, np.int64),
                 probabilities=np.empty(symbols),
                 bucket_bits=bucket_bits,
-                zooms=np.empty(symbols, np.int64),
                 first_symbols=np.empty(count * _bucket_edges(bucket_bits), np.int32),
             )
             shelf = Shelf(count=count, starts=self._starts, first=first)

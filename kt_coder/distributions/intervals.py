@@ -16,10 +16,11 @@ from kt_coder.coder.range_coder import (
 )
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import U8s
-from kt_coder.native.scalars import multiply_high, unlikely, view
+from kt_coder.native.scalars import divide, multiply_high, unlikely, view
 
 COUNT_BITS = 52  # a double's fraction, and three bits less than the range after `move_window`
 ALL_COUNTS = 1 << COUNT_BITS
+ROUGH_BITS = 28  # half of the least range's, which is the most that a division gets right
 REFUSED = -1  # in place of a symbol
 OUTLIER_STEPS = 3  # the counts that announce it, and its two halves
 
@@ -47,21 +48,18 @@ def is_past(coder: RangeCoder, counts: int) -> bool:
 
 
 @inline
+def rough_count(low: int, width: int) -> int:
+    """The count that a decoder's code points at, or a little less, to `ROUGH_BITS` bits."""
+    return divide(low, (width >> ROUGH_BITS) + 1) << COUNT_BITS - ROUGH_BITS
+
+
+@inline
 def code_interval(mode: int, coder: RangeCoder, below: int, counts: int) -> None:
     """Code the symbol that owns `counts` counts after `below` others."""
     width, start = span(coder, counts), span(coder, below)
     if mode == DECODE:
         coder.low = min(coder.low, start + width - 1)  # only a damaged code is outside
     narrow(mode, coder, start, width)
-
-
-@inline
-def foresight(coder: RangeCoder, below: int, counts: int) -> tuple[int, int]:
-    """A decoder's `low` and `range` after `code_interval`, but before the window moves.
-
-    Their ratio is about the same, and no higher, so the next search can start that much sooner.
-    """
-    return coder.low - span(coder, below), span(coder, counts)
 
 
 @inline

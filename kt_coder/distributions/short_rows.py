@@ -1,7 +1,7 @@
 """Symbols with a short row of weights each.
 
-A short row is a chain of slow steps: its sum, its counts, and the coder's. So three rows are under
-way at once, each at another step. Every row is counted to its end, which costs less than
+Coding a short row is a chain of slow steps: its sum, its counts, and the coder's. So several rows
+are under way at once, each at another step. Every row is counted to its end, which costs less than
 mispredicting where to stop.
 """
 
@@ -9,17 +9,16 @@ import itertools
 
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.distributions.intervals import (
-    REFUSED,
     code_interval,
     float_at,
-    foresight,
     integer_at,
     is_past,
     record,
+    rough_count,
+    span,
     widen,
 )
 from kt_coder.distributions.weights import (
-    BITS_OF_ONE,
     GROUP,
     TINY_ROW,
     count_scale,
@@ -29,65 +28,62 @@ from kt_coder.distributions.weights import (
     reciprocal_sum,
 )
 from kt_coder.native.kernel import inline, kernel_for
-from kt_coder.native.lanes import (
-    lane_numbers,
-    load,
-    mask_bits,
-    repeat,
-    running_totals,
-    store,
-    total,
-)
-from kt_coder.native.memory import I64s, U8s
-from kt_coder.native.scalars import (
-    count_ones,
-    float_bits,
-    from_float_bits,
-    local_copy,
-    unlikely,
-    view,
-    write_back,
-)
+from kt_coder.native.lanes import Lanes, lane_numbers, load, mask_bits, running_totals, store, total
+from kt_coder.native.memory import Buffer, I64s, U8s, zeros
+from kt_coder.native.scalars import count_ones, local_copy, prefetch, unlikely, view, write_back
 
 SHORT_ROW = 128
-_PLACE = GROUP + SHORT_ROW  # for one row's counts. The first group is zeros
-SCRATCH_BYTES = 8 * 2 * _PLACE
+
+_LEAD = 2  # rows between one step and the next
+_RING = 8  # places that rows take by turns: a power of 2, above 2 * _LEAD
+_PLACE = GROUP + SHORT_ROW  # a row's counts, after a group of zeros that keeps them aligned
+_PREFETCH_BYTES = 2048
+
+
+def new_ring() -> Buffer:
+    return zeros(8 * _RING * (_PLACE + 1))
+
+
+@inline
+def _counts_in_group(row: U8s, itemsize: int, scale: float, start: int, stop: int) -> Lanes:
+    """Symbols from `stop` on get the one count of a weight of 0."""
+    return counts_of(part_of_group(row, itemsize, start, lane_numbers(GROUP) < stop - start), scale)
 
 
 @inline
 def _counts_before(row: U8s, itemsize: int, alphabet: int, scale: float, symbol: int) -> int:
-    counts = counts_of(part_of_group(row, itemsize, 0, lane_numbers(GROUP) < symbol), scale)
-    index = GROUP
-    while index < alphabet:
-        weights = part_of_group(row, itemsize, index, lane_numbers(GROUP) < symbol - index)
-        counts += counts_of(weights, scale)
-        index += GROUP
-    return total(counts) - (index - symbol)  # each weight that was left out got one count
+    counts, start = _counts_in_group(row, itemsize, scale, 0, symbol), GROUP
+    while start < alphabet:
+        counts += _counts_in_group(row, itemsize, scale, start, symbol)
+        start += GROUP
+    return total(counts) - (start - symbol)
 
 
 @inline
 def _cumulate(row: U8s, itemsize: int, alphabet: int, scale: float, after: I64s) -> None:
-    index, before = 0, BITS_OF_ONE
-    while index < alphabet:
-        weights = part_of_group(row, itemsize, index, lane_numbers(GROUP) < alphabet - index)
-        counts = running_totals(counts_of(weights, scale))
-        store(after, index, counts + before)
+    before = 0
+    for start in range(0, alphabet, GROUP):
+        counts = running_totals(_counts_in_group(row, itemsize, scale, start, alphabet))
+        store(after, start, counts + before)
         before += counts[GROUP - 1]
-        index += GROUP
 
 
 @inline
-def _decoded_symbol(coder: RangeCoder, low: int, width: int, after: I64s, alphabet: int) -> int:
-    symbol = index = 0
-    while index < alphabet:
-        shares = from_float_bits(load(after, index, GROUP)) - (1 - 2.0**-50)
-        symbol += count_ones(mask_bits(shares * float(width) <= float(low)))
-        index += GROUP
-    while unlikely(symbol >= alphabet):
-        symbol -= 1
+def _decoded_symbol(coder: RangeCoder, target: int, after: I64s, alphabet: int) -> int:
+    """The code points at count `target`, or a little later."""
+    symbol = 0
+    for start in range(0, alphabet, GROUP):
+        symbol += count_ones(mask_bits(load(after, start, GROUP) <= target))
+    symbol = min(symbol, alphabet - 1)
     while unlikely(is_past(coder, after[symbol]) and symbol < alphabet - 1):
         symbol += 1
     return symbol
+
+
+@inline
+def _place(ring: I64s, index: int) -> I64s:
+    """A decoder's counts after each symbol, or an encoder's before its own."""
+    return ring + ((index & _RING - 1) * _PLACE + GROUP)
 
 
 @kernel_for(itertools.product(DIRECTIONS, (4, 8)))
@@ -100,44 +96,47 @@ def code_short_rows(
     count: int,
     rows: U8s,
     alphabet: int,
-    scratch: I64s,
+    ring: I64s,
 ) -> int:
-    alphabet = min(max(alphabet, TINY_ROW + 1), SHORT_ROW)
+    alphabet = min(max(alphabet, TINY_ROW + 1), SHORT_ROW)  # so that the compiler knows it too
     coder, row_bytes = local_copy(shared), alphabet * itemsize
+    reciprocals = view(ring + _RING * _PLACE, "float64")
     widen(mode, coder)
-    low, width = coder.low, coder.range
-    summed = counted = 0.0
-    symbol = below = 0
-    for index in range(-2, count):
-        after = scratch + ((index & 1) * _PLACE + GROUP)
-        if index >= 0:
+    target = rough_count(coder.low, coder.range)
+    for index in range(-2 * _LEAD, count):
+        ahead = index + 2 * _LEAD
+        if ahead < count:
+            row = rows + ahead * row_bytes
+            prefetch(row, _PREFETCH_BYTES)
+            reciprocals[ahead & _RING - 1] = reciprocal_sum(row, itemsize, alphabet)
+        ahead = index + _LEAD
+        if 0 <= ahead < count:
+            row, place = rows + ahead * row_bytes, _place(ring, ahead)
+            scale = count_scale(reciprocals[ahead & _RING - 1], alphabet)
             if mode == DECODE:
-                symbol = _decoded_symbol(coder, low, width, after, alphabet)
-                below = after[symbol - 1]
-                view(symbols, "int64")[index] = symbol
-            if unlikely(symbol == REFUSED):
-                return index
-            weight = float_at(rows + index * row_bytes, itemsize, symbol)
-            if unlikely(counted <= 0.0) or unlikely(weight <= 0.0):
-                return index
-            if mode == DECODE:
-                counts = after[symbol] - below
-                low, width = foresight(coder, below, counts)
+                _cumulate(row, itemsize, alphabet, scale, place)
             else:
-                counts = counts_of(weight, count_scale(counted, alphabet))
-            code_interval(mode, coder, below, counts)
-            record(coder, symbol, probability_of(weight, counted))
-        counted = summed
-        if 0 <= index + 1 < count:
-            row, scale = rows + (index + 1) * row_bytes, count_scale(counted, alphabet)
-            if mode == DECODE:
-                _cumulate(row, itemsize, alphabet, scale, scratch + ((~index & 1) * _PLACE + GROUP))
-            else:
-                symbol = integer_at(symbols, symbol_size, index + 1)
-                if unlikely(not 0 <= symbol < alphabet):
-                    symbol = REFUSED
-                below = _counts_before(row, itemsize, alphabet, scale, symbol)
-        if index + 2 < count:
-            summed = reciprocal_sum(rows + (index + 2) * row_bytes, itemsize, alphabet)
+                symbol = min(max(integer_at(symbols, symbol_size, ahead), 0), alphabet)
+                place[0] = _counts_before(row, itemsize, alphabet, scale, symbol)
+        if index < 0:
+            continue
+        reciprocal, place = reciprocals[index & _RING - 1], _place(ring, index)
+        if mode == DECODE:
+            view(symbols, "int64")[index] = symbol = _decoded_symbol(coder, target, place, alphabet)
+        else:
+            symbol = integer_at(symbols, symbol_size, index)
+        if unlikely(reciprocal <= 0.0) or unlikely(not 0 <= symbol < alphabet):
+            return index
+        weight = float_at(rows + index * row_bytes, itemsize, symbol)
+        if unlikely(weight <= 0.0):
+            return index
+        if mode == DECODE:
+            below, counts = place[symbol - 1], place[symbol] - place[symbol - 1]
+            # The next row's target need not wait for the window to move.
+            target = rough_count(coder.low - span(coder, below), span(coder, counts))
+        else:
+            below, counts = place[0], counts_of(weight, count_scale(reciprocal, alphabet))
+        code_interval(mode, coder, below, counts)
+        record(coder, symbol, probability_of(weight, reciprocal))
     write_back(shared, coder)
     return count

@@ -11,7 +11,7 @@ import numpy as np
 
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.distributions.arrays import Array, as_array, as_integers, common_shape
-from kt_coder.distributions.cumulative import Cumulative, Shelf, decoded_symbol, pick
+from kt_coder.distributions.cumulative import Cumulative, Shelf, code_from_table, decoded_symbol, pick
 from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import (
     ALL_COUNTS,
@@ -20,7 +20,6 @@ from kt_coder.distributions.intervals import (
     code_outlier,
     integer_at,
     is_past,
-    record,
     widen,
 )
 from kt_coder.distributions.parts import Part, Shape
@@ -64,9 +63,8 @@ def _code(
         elif unlikely(table.probabilities[place] <= 0.0):
             return row
         else:
-            symbol, below = offsets[row] + place, table.below[place]
-            code_interval(mode, coder, below, table.below[place + 1] - below)
-            record(coder, symbol, table.probabilities[place])
+            symbol = offsets[row] + place
+            code_from_table(mode, coder, table, place, symbol)
         if mode == DECODE:
             view(symbols, "int64")[row] = symbol
     write_back(shared, coder)

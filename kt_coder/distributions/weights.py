@@ -31,7 +31,7 @@ TINY_ROW = 8  # a row up to this long is summed in order
 MIN_SUM, MAX_SUM = 2.0**-1000, 2.0**1000
 LEAST_WEIGHT = math.ulp(0.0)
 
-BITS_OF_ONE = 1023 << 52
+_BITS_OF_ONE = 1023 << 52
 _PREFETCH_BYTES = 2048
 
 
@@ -98,7 +98,7 @@ def count_scale(reciprocal: float, alphabet: int) -> float:
 @inline
 def counts_of(weights: Lanes, scale: float) -> Lanes:
     """`round(weights * scale * 2**52) + 1`, for lanes or a scalar: adding 1.0 does the rounding."""
-    return float_bits(weights * scale + 1.0) - (BITS_OF_ONE - 1)
+    return float_bits(weights * scale + 1.0) - (_BITS_OF_ONE - 1)
 
 
 @inline
