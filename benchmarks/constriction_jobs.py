@@ -37,8 +37,8 @@ def row_each(symbols: Any, rows: Any) -> Calls:
     return _in_bulk(symbols, models.Categorical(perfect=False), rows)
 
 
-def gaussians(symbols: Any, mean: Any, std: Any) -> Calls:
-    return _in_bulk(symbols, models.QuantizedGaussian(-200, 200), mean, std)
+def rounded(symbols: Any, family: str, mean: Any, scale: Any) -> Calls:
+    return _in_bulk(symbols, getattr(models, f"Quantized{family}")(-200, 200), mean, scale)
 
 
 def one_table(symbols: Any, table: Any) -> Calls:

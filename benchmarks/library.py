@@ -1,6 +1,6 @@
 """Time Encoder and Decoder beside constriction's range coder with its fastest options.
 
-    python benchmarks/library.py PEER_PYTHON [main] [alphabets] [float64] [steps]
+    python benchmarks/library.py PEER_PYTHON [main] [shapes] [float64] [steps]
 
 PEER_PYTHON is an interpreter that has constriction; see peer.py.
 
@@ -18,9 +18,11 @@ from peer import Peer
 from timing import call_seconds
 
 from kt_coder import Decoder, Encoder
+from kt_coder.distributions import Gaussian, Laplace
 
-ROUNDS = 7
+ROUNDS = 15
 rng = np.random.default_rng(0)
+SAMPLERS = {Gaussian: rng.normal, Laplace: rng.laplace}
 
 
 class Job(NamedTuple):
@@ -54,6 +56,18 @@ def bits(dtype: Any) -> Job:
         lambda decoder: decoder.decode_bits(p_one),
         "row_each",
         (np.stack([1 - p_one, p_one], axis=1),),
+    )
+
+
+def one_coin() -> Job:
+    symbols = (rng.random(10**7) < 0.3).astype(np.int32)
+    return Job(
+        "10^7 bits, one probability",
+        symbols,
+        lambda encoder: encoder.encode_bits(symbols, 0.3),
+        lambda decoder: decoder.decode_bits(0.3, len(symbols)),
+        "one_coin",
+        (0.3,),
     )
 
 
@@ -98,16 +112,16 @@ def call_each(alphabet: int, dtype: Any, calls: int = 500) -> Job:
     )
 
 
-def gaussians(dtype: Any) -> Job:
-    mean, std = rng.uniform(-50, 50, 10**6).astype(dtype), rng.uniform(0.5, 20, 10**6).astype(dtype)
-    symbols = rng.normal(mean, std).round().astype(np.int32)
+def rounded(family: Any, dtype: Any, scales: tuple[float, float] = (0.5, 20)) -> Job:
+    mean, scale = (rng.uniform(*limits, 10**6).astype(dtype) for limits in ((-50, 50), scales))
+    symbols = SAMPLERS[family](mean, scale).round().clip(-200, 200).astype(np.int32)
     return Job(
-        f"10^6 Gaussians, {dtype.__name__}",
+        f"10^6 {family.__name__}, {dtype.__name__} scales of {scales[0]} to {scales[1]}",
         symbols,
-        lambda encoder: encoder.encode_gaussian(symbols, mean, std),
-        lambda decoder: decoder.decode_gaussian(mean, std),
-        "gaussians",
-        (mean, std),
+        lambda encoder: encoder.encode(symbols, family(mean, scale)),
+        lambda decoder: decoder.decode(family(mean, scale)),
+        "rounded",
+        (family.__name__, mean, scale),
     )
 
 
@@ -130,18 +144,20 @@ def python_kt() -> Job:
     return Job("one Python call a bit, KT in Python", symbols, encode, decode, "python_kt", ())
 
 
-def five_jobs(dtype: Any) -> Iterator[Job]:
+def of_each_kind(dtype: Any) -> Iterator[Job]:
     yield bits(dtype)
     yield one_table(256, dtype)
-    yield row_each(256, dtype)
+    yield from (row_each(alphabet, dtype) for alphabet in (37, 256))
     yield call_each(50_257, dtype)
-    yield gaussians(dtype)
+    yield from (rounded(family, dtype) for family in (Gaussian, Laplace))
 
 
-def other_alphabets() -> Iterator[Job]:
-    yield from (one_table(alphabet, np.float32) for alphabet in (4, 32, 4096, 65_536))
-    yield from (row_each(alphabet, np.float32) for alphabet in (4, 10, 32, 100, 4096))
-    yield from (call_each(alphabet, np.float32, 100) for alphabet in (32_000, 250_000))
+def other_shapes() -> Iterator[Job]:
+    yield one_coin()
+    yield from (one_table(alphabet, np.float32) for alphabet in (4, 32, 1000, 65_536))
+    yield from (row_each(alphabet, np.float32) for alphabet in (2, 4, 10, 17, 100, 130, 4096))
+    yield call_each(250_000, np.float32, 100)
+    yield from (rounded(family, np.float32, (0.1, 1)) for family in (Gaussian, Laplace))
 
 
 def small_steps() -> Iterator[Job]:
@@ -151,9 +167,9 @@ def small_steps() -> Iterator[Job]:
 
 
 SUITES = {
-    "main": lambda: five_jobs(np.float32),
-    "float64": lambda: five_jobs(np.float64),
-    "alphabets": other_alphabets,
+    "main": lambda: of_each_kind(np.float32),
+    "float64": lambda: of_each_kind(np.float64),
+    "shapes": other_shapes,
     "steps": small_steps,
 }
 
@@ -161,15 +177,16 @@ SUITES = {
 def compare(job: Job, peer: Peer) -> list[float]:
     """Print the job's row, and return our speed over the peer's in each direction."""
 
-    def encode() -> tuple[Encoder, bytes]:
+    def encode() -> bytes:
         encoder = Encoder()
         job.encode(encoder)
-        return encoder, encoder.finish()
+        return encoder.finish()
 
     def decode() -> Any:
         return job.decode(Decoder(blob))
 
-    encoder, blob = encode()
+    job.encode(encoder := Encoder())
+    blob = encoder.finish()
     assert np.array_equal(decode(), job.symbols)
     peer_bits = peer.load(job.peer_job, job.symbols, *job.peer_parameters)
     # Taking turns keeps a busy spell on the machine from landing on one side alone.
@@ -187,7 +204,7 @@ def compare(job: Job, peer: Peer) -> list[float]:
     ideal = encoder.log_loss_bits
     print(
         f"| {job.name} | {speeds[0]:.3g} / {speeds[2]:.3g} | {speeds[1]:.3g} / {speeds[3]:.3g} "
-        f"| {ratios[0]:.1f} / {ratios[1]:.1f} "
+        f"| {ratios[0]:.2f} / {ratios[1]:.2f} "
         f"| {8 * -(-encoder.coded_bits // 8) - ideal:.0f} | {peer_bits - ideal:,.0f} |",
         flush=True,
     )

@@ -29,7 +29,7 @@ MAX_STEP_BYTES = 7  # one coding step moves the window by at most this
 
 _OVERHANG = 32  # bytes of code, for a value that only starts within a slice
 _SPARE_BYTES = 4096  # so that short messages and single steps seldom grow the buffer
-_LEAD, _TAIL = bytes(LEAD_BYTES), bytes(TAIL_BYTES)
+_LEAD, _TAIL, _SPARE_AND_TAIL = map(bytes, (LEAD_BYTES, TAIL_BYTES, _SPARE_BYTES + TAIL_BYTES))
 _WORD = struct.Struct(">Q")
 _START = bytes(RangeCoder(range=FULL_RANGE, position=LEAD_BYTES, likelihood=1.0))
 
@@ -41,8 +41,7 @@ class Channel:
         self.mode = mode
         self.watch = watch
         self.slice_symbols = SLICE_SYMBOLS
-        content = code if mode == DECODE else code + bytes(_SPARE_BYTES)
-        self._buffer = bytearray().join((_LEAD, content, _TAIL))
+        self._buffer = bytearray().join((_LEAD, code, _TAIL if mode == DECODE else _SPARE_AND_TAIL))
         self.coder = coder = RangeCoder.from_buffer_copy(_START)
         coder.code = self._buffer
         coder.end = len(self._buffer) - TAIL_BYTES
@@ -127,20 +126,21 @@ class Channel:
 
         It comes after any `header` that is made from it, which saves copying it again.
         """
-        coder = self.coder
         assert not self._is_past_the_end(), "wrote past the reserve"
-        free_bits, position = self._free_bits(), coder.position
-        window = -(-(coder.low % (1 << 64)) >> free_bits) << free_bits
+        free_bits, position = self._free_bits(), self.coder.position
+        window = -(-self.coder.low >> free_bits) << free_bits
         # The next step writes the window afresh, so its place is free until then.
         _WORD.pack_into(self._buffer, position, (window & FULL_RANGE) << 1)
-        code = memoryview(self._buffer)[LEAD_BYTES : position + (WINDOW_BITS + 7 - free_bits >> 3)]
-        carry = window >> WINDOW_BITS
-        self._carry(carry)
+        stop = position + (WINDOW_BITS + 7 - free_bits) // 8
+        if carry := window >> WINDOW_BITS & 1:
+            self._carry(1)
+        code = memoryview(self._buffer)[LEAD_BYTES:stop]
         try:
             return header(code) + code if header else code.tobytes()
         finally:
             code.release()
-            self._carry(-carry)
+            if carry:
+                self._carry(-1)
 
     def _is_past_the_end(self) -> bool:
         """Never so in a real code: once the range has narrowed, `finish` adds at least a byte."""
@@ -155,8 +155,8 @@ class Channel:
 
     def _free_bits(self) -> int:
         """How many of the window's last bits can be zero wherever the interval lies."""
-        untouched = self.coder.range == FULL_RANGE
-        return WINDOW_BITS if untouched else self.coder.range.bit_length() - 1
+        width = self.coder.range
+        return WINDOW_BITS if width == FULL_RANGE else width.bit_length() - 1
 
 
 @kernel

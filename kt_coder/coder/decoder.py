@@ -45,10 +45,11 @@ class Decoder(Stream):
 
     def __init__(self, blob: Buffer, *, raw: bool = False) -> None:
         code = as_bytes(blob)
-        self._total, self._check = _ENDLESS, 0
+        self._symbols, self._total, self._check = 0, _ENDLESS, 0
         if not raw:
             self._total, self._check, code = frame.unwrap(code)
-        super().__init__(Channel(DECODE, code))
+        self._attach(Channel(DECODE, code))
+        self._last = self._total - 1  # single bits leave it to a path that looks at the frame
 
     def _attach(self, channel: Channel) -> None:
         super()._attach(channel)
@@ -62,7 +63,7 @@ class Decoder(Stream):
     def decode_bits(self, p_one: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode_bits`."""
         with self._lock:
-            if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._total:
+            if count is None and type(p_one) in SCALAR_FLOATS and self._symbols < self._last:
                 single = self._single_bits
                 if single is None:
                     single = self._single_bits = BitDecoder(self._channel.coder)
@@ -70,20 +71,18 @@ class Decoder(Stream):
                 bit = single.decode()
                 if bit != REFUSED:
                     self._symbols += 1
-                    if self._symbols == self._total:
-                        self._confirm()
                     return bit
             return self._decode(Bernoulli(p_one), count)
 
     def decode(self, probabilities: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode`."""
         with self._lock:
-            if type(probabilities) is not np.ndarray and isinstance(probabilities, Distribution):
-                return self._decode(probabilities, count)
-            weights = as_array(probabilities, "probabilities")
-            if weights.ndim == 1 and (few := self._decode_few(weights, count)) is not None:
-                return few
-            return self._decode(Categorical(weights), count)
+            if type(probabilities) is not np.ndarray:
+                if isinstance(probabilities, Distribution):
+                    return self._decode(probabilities, count)
+                probabilities = as_array(probabilities, "probabilities")
+            few = self._decode_few(probabilities, count) if probabilities.ndim == 1 else None
+            return self._decode(Categorical(probabilities), count) if few is None else few
 
     def decode_gaussian(self, mean: Any, std: Any, count: Count = None) -> Any:
         """The inverse of `Encoder.encode_gaussian`."""
@@ -126,6 +125,7 @@ class Decoder(Stream):
     def _decode_few(self, row: Array, count: Count) -> Any:
         """The quick way, for symbols that share a row. Returns None if it cannot take them."""
         coder, left = self._channel.coder, self._total - self._symbols
+        symbols: Any
         if count is None and left:
             count = 1
             symbols = last = code_few(DECODE, coder, row, 1, None, 0)

@@ -11,7 +11,13 @@ from kt_coder.coder.predictor import Predictor
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS, code_few
 from kt_coder.coder.stream import Stream, locate
-from kt_coder.distributions.arrays import Array, as_array, as_integers, kernel_integers
+from kt_coder.distributions.arrays import (
+    KERNEL_INTEGERS,
+    Array,
+    as_array,
+    as_integers,
+    kernel_integers,
+)
 from kt_coder.distributions.bits import Bernoulli
 from kt_coder.distributions.categorical import Categorical, is_worth_tables
 from kt_coder.distributions.distribution import Distribution
@@ -38,8 +44,8 @@ class Encoder(Stream):
     """
 
     def __init__(self, *, raw: bool = False) -> None:
-        super().__init__(Channel(ENCODE))
-        self._raw = raw
+        self._raw, self._symbols = raw, 0
+        self._attach(Channel(ENCODE))
 
     def _attach(self, channel: Channel) -> None:
         super()._attach(channel)
@@ -70,18 +76,12 @@ class Encoder(Stream):
         They need not sum to 1. A symbol of weight 0 cannot be encoded, and costs the others
         nothing; any positive weight can.
         """
-        if type(probabilities) is not np.ndarray and isinstance(probabilities, Distribution):
-            return self._encode(symbols, probabilities)
-        weights = as_array(probabilities, "probabilities")
-        if weights.ndim == 1:
-            if type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(weights):
-                if self._encode_few(weights, 1, _pack_symbol(int(symbols)), 8):
-                    return
-            elif not is_worth_tables((symbols := _as_symbols(symbols)).size, len(weights)):
-                few = kernel_integers(symbols)
-                if self._encode_few(weights, few.size, few.tobytes(), few.itemsize):
-                    return
-        self._encode(symbols, Categorical(weights))
+        if type(probabilities) is not np.ndarray:
+            if isinstance(probabilities, Distribution):
+                return self._encode(symbols, probabilities)
+            probabilities = as_array(probabilities, "probabilities")
+        if probabilities.ndim != 1 or not self._encode_few(symbols, probabilities):
+            self._encode(symbols, Categorical(probabilities))
 
     def encode_gaussian(self, symbols: Any, mean: Any, std: Any) -> None:
         """The same as `encode(symbols, Gaussian(mean, std))`."""
@@ -117,7 +117,7 @@ class Encoder(Stream):
             return self._settled().finish(None if self._raw else self._frame_for)
 
     def _frame_for(self, code: memoryview) -> bytes:
-        return frame.before(code, self._symbols, frame.check_of(self._channel.coder))
+        return frame.before(self._channel.coder, self._symbols, code)
 
     def _encode(self, values: Any, distribution: Distribution) -> None:
         symbols = _as_symbols(values)
@@ -130,12 +130,22 @@ class Encoder(Stream):
             self._settled()
             self._code(distribution, symbols)
 
-    def _encode_few(self, row: Array, count: int, symbols: bytes, symbol_size: int) -> bool:
+    def _encode_few(self, symbols: Any, row: Array) -> bool:
         """The quick way, for symbols that share a row. Returns whether it took them."""
+        if type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(row):
+            count, symbol_size, packed = 1, 8, _pack_symbol(int(symbols))
+        else:
+            if type(symbols) is not np.ndarray:
+                symbols = as_array(symbols, "symbols")
+            if is_worth_tables(count := symbols.size, len(row)):
+                return False
+            if symbols.dtype not in KERNEL_INTEGERS:
+                symbols = kernel_integers(_as_symbols(symbols))
+            symbol_size, packed = symbols.itemsize, symbols.tobytes()
         with self._lock:
             channel = self._settled()
             channel.reserve((count + 1) * MAX_STEP_BYTES)
-            if code_few(ENCODE, channel.coder, row, count, symbols, symbol_size) == REFUSED:
+            if code_few(ENCODE, channel.coder, row, count, packed, symbol_size) == REFUSED:
                 return False
             self._symbols += count
             return True

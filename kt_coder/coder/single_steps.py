@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, ENCODE, RangeCoder
-from kt_coder.distributions.arrays import KERNEL_FLOATS, Array, doubles
+from kt_coder.distributions.arrays import KERNEL_FLOATS, Array, as_array, doubles
 from kt_coder.distributions.bits import code_checked_bit
-from kt_coder.distributions.intervals import REFUSED, float_at, integer_at, widen
-from kt_coder.distributions.rows import code_in_row
+from kt_coder.distributions.intervals import REFUSED, float_at, integer_at
+from kt_coder.distributions.rows import code_summed_row
 from kt_coder.distributions.weights import MAX_ALPHABET, reciprocal_sum
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Pointer, Struct, U8s, address, struct
@@ -79,10 +79,9 @@ def _code_few(mode: int, shared: RangeCoder, given: _Sizes, row: U8s, symbols: U
     if reciprocal <= 0.0 or (mode == ENCODE and not _can_encode(sizes, row, symbols)):
         return REFUSED
     for index in range(sizes.count):
-        widen(mode, coder)
         if mode == ENCODE:
             symbol = integer_at(symbols, sizes.symbol, index)
-        symbol = code_in_row(mode, coder, row, sizes.weight, sizes.alphabet, reciprocal, symbol)
+        symbol = code_summed_row(mode, coder, row, sizes.weight, sizes.alphabet, reciprocal, symbol)
         if symbol == REFUSED:
             return REFUSED
         if mode == DECODE and sizes.symbol:
@@ -99,7 +98,7 @@ def code_few(
 ) -> int:
     """Returns the last symbol, or `REFUSED`. `symbols` is an argument for `Kernel.quick`."""
     if row.dtype not in KERNEL_FLOATS:
-        row = doubles(row)
+        row = doubles(as_array(row, "probabilities"))
     if (alphabet := len(row)) <= _COPIED_ROW:
         weights: Any = row.tobytes()
     else:

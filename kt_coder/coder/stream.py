@@ -18,9 +18,7 @@ _ATTACHED = {"_lock", "_single_bits", "_waiting_bits", "_waiting_p_ones"}
 class Stream:
     """Calls from several threads take turns, and a copy or pickle goes its own way."""
 
-    def __init__(self, channel: Channel) -> None:
-        self._symbols = 0
-        self._attach(channel)
+    _symbols: int  # coded so far
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
@@ -72,10 +70,11 @@ class Stream:
         channel, position = self._channel, 0
         mark = channel.mark()
         try:
-            for part in parts(symbols.shape, distribution._part_symbols(symbols.size)):
+            at_once, code = distribution._plan(symbols.size)
+            for part in parts(symbols.shape, at_once):
                 some = kernel_integers(part.of(symbols))
                 channel.reserve((some.size * distribution._steps + 1) * MAX_STEP_BYTES)
-                done = distribution._code(channel.mode, channel.coder, some, part)
+                done = code(channel.mode, channel.coder, some, part)
                 position += done
                 if done < some.size:
                     channel.rewind(mark)

@@ -1,18 +1,19 @@
 """Symbols from 0 to n - 1, with rows of n weights."""
 
+import functools
 import math
 from typing import Any, ClassVar
 
 import numpy as np
 
 from kt_coder.coder.channel import SLICE_SYMBOLS
-from kt_coder.coder.range_coder import DECODE, RangeCoder
+from kt_coder.coder.range_coder import RangeCoder
 from kt_coder.distributions.arrays import Array, as_array, kernel_floats
-from kt_coder.distributions.cumulative import SMALL_TABLE, Cumulative
-from kt_coder.distributions.distribution import Distribution
-from kt_coder.distributions.one_table import decode_from_table, encode_from_table
+from kt_coder.distributions.cumulative import Cumulative
+from kt_coder.distributions.distribution import Code, Distribution
+from kt_coder.distributions.one_table import code_by_one_table
 from kt_coder.distributions.parts import Part, Shape
-from kt_coder.distributions.rows import code_rows
+from kt_coder.distributions.rows import code_long_rows
 from kt_coder.distributions.short_rows import SHORT_ROW, code_short_rows, new_ring
 from kt_coder.distributions.tables import code_by_index
 from kt_coder.distributions.tiny_rows import code_tiny_rows, new_columns
@@ -38,47 +39,33 @@ class Categorical(Distribution):
                 f"{self._name} need a last axis of 1 to 2**30 symbols, not shape {shape}"
             )
         self.shape, self._alphabet = shape[:-1], shape[-1]
-        self._tables: Cumulative | None = None
 
     def _weights(self, rows: Array) -> Array:
         """Some of the rows, as kernels read them."""
         return kernel_floats(rows)
 
-    def _takes_tables(self, count: int) -> bool:
-        """Several rows do so only if their tables are small beside the symbols, or a part."""
-        rows = math.prod(self.shape)
-        is_small = rows == 1 or self._rows.size <= max(count // 2, _PART_WEIGHTS)
-        return count > rows and is_small and is_worth_tables(count, self._alphabet, rows)
-
-    def _part_symbols(self, count: int) -> int:
-        if self._takes_tables(count):
-            return SLICE_SYMBOLS
-        return min(_PART_WEIGHTS // self._alphabet + 1, SLICE_SYMBOLS)
+    def _plan(self, count: int) -> tuple[int, Code]:
+        rows, alphabet, size = math.prod(self.shape), self._alphabet, self._rows.size
+        # Several tables must not outweigh both the symbols and a part's rows.
+        is_affordable = rows == 1 or size <= max(count // 2, _PART_WEIGHTS)
+        if count <= rows or not is_affordable or not is_worth_tables(count, alphabet, rows):
+            return min(_PART_WEIGHTS // alphabet + 1, SLICE_SYMBOLS), self._code
+        starts = np.arange(0, size + 1, alphabet, dtype=np.int64)
+        tables = Cumulative(self._weights(self._rows), starts)
+        if rows == 1:
+            return SLICE_SYMBOLS, functools.partial(code_by_one_table, tables)
+        indexes = np.arange(rows).reshape(self.shape)
+        return SLICE_SYMBOLS, functools.partial(code_by_index, tables, indexes, None)
 
     def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
         alphabet = self._alphabet
-        if self._takes_tables(math.prod(part.whole)):
-            return self._code_by_tables(mode, coder, symbols, part)
         rows = self._weights(part.of(self._rows, alphabet))
         arguments = coder, symbols, symbols.itemsize, symbols.size, rows, alphabet
         if alphabet <= TINY_ROW:
             return code_tiny_rows[mode, rows.itemsize](*arguments, new_columns())
         if alphabet <= SHORT_ROW:
             return code_short_rows[mode, rows.itemsize](*arguments, new_ring())
-        return code_rows[mode, rows.itemsize](*arguments)
-
-    def _code_by_tables(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
-        if self._tables is None:
-            starts = np.arange(0, self._rows.size + 1, self._alphabet, np.int64)
-            self._tables = Cumulative(self._weights(self._rows), starts)
-        tables = self._tables
-        if len(tables) > 1 or (mode == DECODE and self._alphabet > SMALL_TABLE):
-            indexes = np.arange(len(tables)).reshape(self.shape)
-            return code_by_index(mode, coder, symbols, part, tables, indexes)
-        arguments = coder, symbols, symbols.size, tables.shelf(mode)
-        if mode == DECODE:
-            return decode_from_table(*arguments, np.empty(self._alphabet, np.int64))
-        return encode_from_table[symbols.itemsize](*arguments)
+        return code_long_rows[mode, rows.itemsize](*arguments)
 
     def _row_fault(self, row: Shape) -> str | None:
         return weights_fault(self._rows[row].astype(np.float64))
@@ -86,7 +73,6 @@ class Categorical(Distribution):
     def _rescale(self) -> bool:
         rows = self._rows
         self._rows = rescaled(rows, rows.max(axis=-1, keepdims=True).astype(np.float64))
-        self._tables = None
         return self._rows is not rows
 
     def _symbol_fault(self, symbol: int) -> str:

@@ -6,14 +6,27 @@ import numpy as np
 
 from kt_coder.coder.range_coder import DECODE, RangeCoder
 from kt_coder.distributions.arrays import Array
-from kt_coder.distributions.intervals import COUNT_BITS, code_interval, float_at, is_past, record, rough_count
-from kt_coder.distributions.weights import GROUP, count_scale, counts_of, probability_of, reciprocal_sum
+from kt_coder.distributions.intervals import (
+    COUNT_BITS,
+    code_interval,
+    float_at,
+    is_past,
+    record,
+    rough_count,
+)
+from kt_coder.distributions.weights import (
+    GROUP,
+    count_scale,
+    counts_of,
+    probability_of,
+    reciprocal_sum,
+)
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.lanes import load, mask_bits
 from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, trailing_zeros, unlikely
 
-SMALL_TABLE = 4096  # alone, one up to this size gets buckets so fine that few hold two symbols
+SMALL_TABLE = 16384  # alone, one up to this size gets buckets so fine that few hold two symbols
 
 _MOST_BUCKETS = 1 << 16  # in all the tables, to stay in cache
 

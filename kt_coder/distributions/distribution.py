@@ -1,6 +1,7 @@
 """What `Encoder` and `Decoder` need from each way of giving probabilities."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,8 @@ from kt_coder.coder.channel import SLICE_SYMBOLS
 from kt_coder.coder.range_coder import RangeCoder
 from kt_coder.distributions.arrays import Array
 from kt_coder.distributions.parts import Part, Shape
+
+type Code = Callable[[int, RangeCoder, Array, Part], int]
 
 
 class Distribution(ABC):
@@ -21,9 +24,9 @@ class Distribution(ABC):
     _dtype: ClassVar[Any] = np.int64  # of decoded symbols
     _steps: ClassVar[int] = 1  # the most coding steps that a symbol takes
 
-    def _part_symbols(self, count: int) -> int:
-        """How many of a call's `count` symbols to code at once."""
-        return SLICE_SYMBOLS
+    def _plan(self, count: int) -> tuple[int, Code]:
+        """For a call of `count` symbols: how many to code at once, and with what."""
+        return SLICE_SYMBOLS, self._code
 
     @abstractmethod
     def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:

@@ -9,9 +9,8 @@ from kt_coder.distributions.categorical import Categorical
 from kt_coder.distributions.parts import Shape
 from kt_coder.native.kernel import kernel
 from kt_coder.native.memory import F64s
-from kt_coder.theory.logarithms import full_exp2
+from kt_coder.theory.logarithms import LOG2_E, full_exp2
 
-_LOG2_E = 1.4426950408889634
 _LEAST_EXPONENT = -1000.0
 
 
@@ -20,7 +19,7 @@ def _exponentiate(gaps: F64s, count: int) -> None:
     """In place, for values up to 0. Only -inf gives 0, and NaN gives a weight that is refused."""
     for index in range(count):
         gap = gaps[index]
-        exponent = gap * _LOG2_E
+        exponent = gap * LOG2_E
         weight = full_exp2(exponent if exponent > _LEAST_EXPONENT else _LEAST_EXPONENT)
         gaps[index] = weight if gap > -math.inf else 0.0 if gap < 0.0 else -1.0
 

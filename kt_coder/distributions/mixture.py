@@ -12,7 +12,7 @@ from kt_coder.coder.channel import SLICE_SYMBOLS
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.distributions.arrays import Array, as_array, common_shape, doubles
 from kt_coder.distributions.curves import Curve, rough_cdf
-from kt_coder.distributions.distribution import Distribution
+from kt_coder.distributions.distribution import Code, Distribution
 from kt_coder.distributions.intervals import ALL_COUNTS, OUTLIER_STEPS, integer_at, widen
 from kt_coder.distributions.parts import Part, Shape
 from kt_coder.distributions.rounded import Rounded
@@ -158,8 +158,8 @@ class Mixture(Distribution):
             )
         self.shape, self._count = shape[:-1], shape[-1]
 
-    def _part_symbols(self, count: int) -> int:
-        return SLICE_SYMBOLS // self._count
+    def _plan(self, count: int) -> tuple[int, Code]:
+        return SLICE_SYMBOLS // self._count, self._code
 
     def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
         first = _Mixed(

@@ -4,8 +4,18 @@ Finding where the code points takes a division. The decoder does not wait for it
 one symbol's counts, zoomed to the whole range, is already the place of the next symbol.
 """
 
+import numpy as np
+
 from kt_coder.coder.range_coder import DECODE, ENCODE, RangeCoder
-from kt_coder.distributions.cumulative import Shelf, Table, code_from_table, decoded_symbol
+from kt_coder.distributions.arrays import Array
+from kt_coder.distributions.cumulative import (
+    SMALL_TABLE,
+    Cumulative,
+    Shelf,
+    Table,
+    code_from_table,
+    decoded_symbol,
+)
 from kt_coder.distributions.intervals import (
     COUNT_BITS,
     ROUGH_BITS,
@@ -14,6 +24,8 @@ from kt_coder.distributions.intervals import (
     span,
     widen,
 )
+from kt_coder.distributions.parts import Part
+from kt_coder.distributions.tables import code_by_index
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import I64s, U8s
 from kt_coder.native.scalars import divide, local_copy, unlikely, write_back
@@ -23,9 +35,7 @@ _ZOOM_BITS = 32  # after the binary point
 
 
 @kernel_for((1, 4, 8))
-def encode_from_table(
-    symbol_size: int, shared: RangeCoder, symbols: U8s, count: int, shelf: Shelf
-) -> int:
+def _encode(symbol_size: int, shared: RangeCoder, symbols: U8s, count: int, shelf: Shelf) -> int:
     coder, table = local_copy(shared), local_copy(shelf.first)
     widen(ENCODE, coder)
     alphabet = max(table.alphabet, 0)  # the two tests of a symbol then compile to one
@@ -45,9 +55,7 @@ def _holds_code(coder: RangeCoder, table: Table, symbol: int) -> bool:
 
 
 @kernel
-def decode_from_table(
-    shared: RangeCoder, symbols: I64s, count: int, shelf: Shelf, zooms: I64s
-) -> int:
+def _decode(shared: RangeCoder, symbols: I64s, count: int, shelf: Shelf, zooms: I64s) -> int:
     coder, table = local_copy(shared), local_copy(shelf.first)
     for symbol in range(table.alphabet):
         counts = table.below[symbol + 1] - table.below[symbol]
@@ -67,3 +75,15 @@ def decode_from_table(
         symbols[index] = symbol
     write_back(shared, coder)
     return count
+
+
+def code_by_one_table(
+    table: Cumulative, mode: int, coder: RangeCoder, symbols: Array, part: Part
+) -> int:
+    """As `Distribution._code`."""
+    shelf = table.shelf(mode)
+    if mode == ENCODE:
+        return _encode[symbols.itemsize](coder, symbols, symbols.size, shelf)
+    if (alphabet := shelf.first.alphabet) > SMALL_TABLE:  # zoomed places would mostly be wrong
+        return code_by_index(table, np.zeros((), np.int64), None, mode, coder, symbols, part)
+    return _decode(coder, symbols, symbols.size, shelf, np.empty(alphabet, np.int64))

@@ -15,6 +15,7 @@ from kt_coder.distributions.intervals import (
 )
 from kt_coder.distributions.weights import (
     GROUP,
+    TINY_ROW,
     count_scale,
     counts_of,
     group_at,
@@ -56,7 +57,21 @@ def _locate(
 
 
 @inline
-def code_in_row(
+def _locate_in_tiny_row(
+    mode: int, coder: RangeCoder, row: U8s, itemsize: int, scale: float, alphabet: int, wanted: int
+) -> tuple[int, int]:
+    """As `_locate`. Walking the whole row costs less than mispredicting where to stop."""
+    symbol = below = after = index = 0
+    while index < alphabet - 1:
+        after += counts_of(float_at(row, itemsize, index), scale)
+        passed = is_past(coder, after) if mode == DECODE else index < wanted
+        symbol, below = symbol + passed, select(passed, after, below)
+        index += 1
+    return symbol, below
+
+
+@inline
+def code_summed_row(
     mode: int,
     coder: RangeCoder,
     row: U8s,
@@ -65,20 +80,38 @@ def code_in_row(
     reciprocal: float,
     symbol: int,
 ) -> int:
-    """Returns the symbol, or `REFUSED` if a decoder's code points at a weight of 0."""
+    """As `code_row`, for a sound row and a symbol of its alphabet."""
     scale = count_scale(reciprocal, alphabet)
+    if mode == DECODE:
+        widen(mode, coder)
     last = alphabet - 1 if mode == DECODE else symbol
-    symbol, below = _locate(mode, coder, row, itemsize, scale, last)
+    if alphabet <= TINY_ROW:
+        symbol, below = _locate_in_tiny_row(mode, coder, row, itemsize, scale, alphabet, symbol)
+    else:
+        symbol, below = _locate(mode, coder, row, itemsize, scale, last)
     weight = float_at(row, itemsize, symbol)
     if unlikely(weight <= 0.0):
         return REFUSED
+    if mode != DECODE:
+        widen(mode, coder)
     code_interval(mode, coder, below, counts_of(weight, scale))
     record(coder, symbol, probability_of(weight, reciprocal))
     return symbol
 
 
+@inline
+def code_row(
+    mode: int, coder: RangeCoder, row: U8s, itemsize: int, alphabet: int, symbol: int
+) -> int:
+    """Returns the symbol; or `REFUSED`, before writing anything."""
+    reciprocal = reciprocal_sum(row, itemsize, alphabet)
+    if unlikely(reciprocal <= 0.0) or unlikely(not 0 <= symbol < alphabet):
+        return REFUSED
+    return code_summed_row(mode, coder, row, itemsize, alphabet, reciprocal, symbol)
+
+
 @kernel_for(itertools.product(DIRECTIONS, (4, 8)))
-def code_rows(
+def code_long_rows(
     mode: int,
     itemsize: int,
     shared: RangeCoder,
@@ -89,13 +122,9 @@ def code_rows(
     alphabet: int,
 ) -> int:
     coder = local_copy(shared)
-    widen(mode, coder)
     for index in range(count):
         symbol = 0 if mode == DECODE else integer_at(symbols, symbol_size, index)
-        reciprocal = reciprocal_sum(row, itemsize, alphabet)
-        if unlikely(reciprocal <= 0.0) or unlikely(not 0 <= symbol < alphabet):
-            return index
-        symbol = code_in_row(mode, coder, row, itemsize, alphabet, reciprocal, symbol)
+        symbol = code_row(mode, coder, row, itemsize, alphabet, symbol)
         if unlikely(symbol == REFUSED):
             return index
         if mode == DECODE:

@@ -133,7 +133,8 @@ def code_short_rows(
         if mode == DECODE:
             below, counts = place[symbol - 1], place[symbol] - place[symbol - 1]
             # The next row's target need not wait for the window to move.
-            target = rough_count(coder.low - span(coder, below), span(coder, counts))
+            width = span(coder, counts)
+            target = rough_count(min(coder.low - span(coder, below), width - 1), width)
         else:
             below, counts = place[0], counts_of(weight, count_scale(reciprocal, alphabet))
         code_interval(mode, coder, below, counts)

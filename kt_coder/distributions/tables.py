@@ -11,7 +11,13 @@ import numpy as np
 
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, RangeCoder
 from kt_coder.distributions.arrays import Array, as_array, as_integers, common_shape
-from kt_coder.distributions.cumulative import Cumulative, Shelf, code_from_table, decoded_symbol, pick
+from kt_coder.distributions.cumulative import (
+    Cumulative,
+    Shelf,
+    code_from_table,
+    decoded_symbol,
+    pick,
+)
 from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import (
     ALL_COUNTS,
@@ -51,7 +57,8 @@ def _code(
             return row
         pick(table, shelf, index)
         if mode == DECODE:
-            place = -1 if is_past(coder, _LAST_COUNT) else decoded_symbol(coder, table)
+            is_outlier = has_outliers != 0 and is_past(coder, _LAST_COUNT)
+            place = -1 if is_outlier else decoded_symbol(coder, table)
         else:
             symbol = integer_at(symbols, symbol_size, row)
             place = symbol - offsets[row]
@@ -72,18 +79,18 @@ def _code(
 
 
 def code_by_index(
+    tables: Cumulative,
+    indexes: Array,
+    offset: Array | None,
     mode: int,
     coder: RangeCoder,
     symbols: Array,
     part: Part,
-    tables: Cumulative,
-    indexes: Array,
-    offset: Array | None = None,
 ) -> int:
     """As `Distribution._code`. With no offset, the tables are an alphabet that has no outliers."""
-    lists = indexes, np.zeros((), np.int64) if offset is None else offset
-    rows = (np.ascontiguousarray(part.of(each), np.int64) for each in lists)
-    arguments = *rows, offset is not None, tables.shelf(mode)
+    given = indexes, np.zeros((), np.int64) if offset is None else offset
+    each_row = (np.ascontiguousarray(part.of(values), np.int64) for values in given)
+    arguments = *each_row, offset is not None, tables.shelf(mode)
     return _code[mode](coder, symbols, symbols.itemsize, symbols.size, *arguments)
 
 
@@ -106,7 +113,7 @@ class Tables(Distribution):
         self.shape = common_shape(indexes=self._indexes, offset=self._offset)
 
     def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
-        return code_by_index(mode, coder, symbols, part, self._tables, self._indexes, self._offset)
+        return code_by_index(self._tables, self._indexes, self._offset, mode, coder, symbols, part)
 
     def _row_fault(self, row: Shape) -> str | None:
         index, last = int(np.broadcast_to(self._indexes, self.shape)[row]), len(self._tables) - 1
@@ -129,7 +136,7 @@ def _end_to_end(tables: Any) -> tuple[Array, Array]:
 
 def _checked(weights: Array, lengths: Array) -> Cumulative:
     starts = np.cumulative_sum(lengths, dtype=np.int64, include_initial=True)
-    least, largest = (pick.reduceat(weights, starts[:-1]) for pick in (np.minimum, np.maximum))
+    least, largest = (of.reduceat(weights, starts[:-1]) for of in (np.minimum, np.maximum))
     if not (sound := (least >= 0) & (largest > 0) & (largest < np.inf)).all():
         index = sound.argmin()
         fault = weights_fault(weights[starts[index] : starts[index + 1]])

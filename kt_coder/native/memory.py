@@ -45,6 +45,7 @@ _get_buffer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, _PyBuffer, ctype
     ("PyObject_GetBuffer", ctypes.pythonapi)
 )
 _release_buffer = ctypes.PYFUNCTYPE(None, _PyBuffer)(("PyBuffer_Release", ctypes.pythonapi))
+_first_byte = ctypes.c_char.from_buffer
 _BYTES_START = bytes.__basicsize__ - 1  # within the object, which ends with a zero after them
 
 
@@ -55,7 +56,7 @@ def address(buffer: Buffer) -> int:
     if type(owner) is bytes and (owner is buffer or buffer.nbytes == len(owner)):
         return id(owner) + _BYTES_START
     try:
-        return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+        return ctypes.addressof(_first_byte(buffer))
     except TypeError, ValueError:  # read-only or empty, which takes the slower C API
         view = _PyBuffer()
         _get_buffer(buffer, view, 0)
@@ -127,8 +128,10 @@ def _owning(name: str, field: Any, pointer: Pointer | None) -> property:
     def get(self: Struct) -> Any:
         return self.__dict__[name] if pointer else field.__get__(self)
 
+    set_field = field.__set__
+
     def assign(self: Struct, value: Any) -> None:
-        field.__set__(self, address(value) if pointer else value)
+        set_field(self, address(value) if pointer else value)
         self.__dict__[name] = value
 
     return property(get, assign)

@@ -9,7 +9,7 @@ from kt_coder.native.kernel import inline
 from kt_coder.native.scalars import float_bits, from_float_bits
 
 _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
-_LOG2_E = 1.4426950408889634
+LOG2_E = 1.4426950408889634
 _LOG2_ROOT_TAU = 1.3257480647361595
 _ROOT_PI = 1.772453850905516
 _STIRLING_FROM = 12  # where four terms of its series are good to 2e-13
@@ -24,7 +24,7 @@ def log2(x: float) -> float:
     series = 0.0
     for power in range(19, 0, -2):  # of atanh
         series = series * (z * z) + 1 / power
-    return exponent + 2 * _LOG2_E * z * series
+    return exponent + 2 * LOG2_E * z * series
 
 
 @inline
@@ -37,7 +37,7 @@ def exp2(x: float) -> float:
 def full_exp2(x: float) -> float:
     """For x from -1000 to 0."""
     whole = int(x - 0.5)
-    rest, series = (x - whole) / _LOG2_E, 1.0
+    rest, series = (x - whole) / LOG2_E, 1.0
     for term in range(13, 0, -1):
         series = 1 + series * (rest * (1 / term))
     return series * from_float_bits(whole + _EXPONENT_BIAS << _FRACTION_BITS)
@@ -60,7 +60,7 @@ def log2_gamma(halves: int) -> float:
     x = halves / 2
     y = 1 / (x * x)
     series = (1 / 12 - y * (1 / 360 - y * (1 / 1260 - y / 1680))) / x
-    return (x - 0.5) * log2(x) + (series - x) * _LOG2_E + _LOG2_ROOT_TAU
+    return (x - 0.5) * log2(x) + (series - x) * LOG2_E + _LOG2_ROOT_TAU
 
 
 @inline

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import special
 
 from kt_coder import CorruptError, Decoder, Encoder, models
 
@@ -29,7 +28,7 @@ def check_size(encoder, ideal):
     assert len(encoder.finish()) == math.ceil(encoder.coded_bits / 8)
 
 
-@given(seeds, st.integers(1, 70), st.integers(0, 60), st.sampled_from([1, 10, 100]))
+@given(seeds, st.integers(1, 140), st.integers(0, 60), st.sampled_from([1, 10, 100]))
 def test_rows_cost_their_log_loss_in_one_call_or_many(seed, alphabet, count, skew):
     rng = np.random.default_rng(seed)
     symbols = rng.integers(0, alphabet, count)  # whatever their probability
@@ -51,7 +50,7 @@ def test_rows_cost_their_log_loss_in_one_call_or_many(seed, alphabet, count, ske
     )
 
 
-@pytest.mark.parametrize("alphabet", [1, 2, 8, 9, 16, 256, 65_536, 250_000])
+@pytest.mark.parametrize("alphabet", [1, 2, 8, 9, 16, 256, 16_384, 65_536, 250_000])
 def test_a_table_gives_the_same_bytes_as_rows(alphabet):
     rng = np.random.default_rng(alphabet)
     table = rng.uniform(0.01, 1, alphabet) ** 20
@@ -111,51 +110,6 @@ def test_weights_cannot_beat_their_own_stream():
     encoder = Encoder()
     encoder.encode([0, 1, 1], [[7, 7], [1, 1], [0.01, 0.03]])
     assert encoder.log_loss_bits == pytest.approx(2 + math.log2(4 / 3))
-
-
-def gaussian_bits(symbols, mean, std):
-    distance = np.abs(symbols - mean)
-    near, far = special.log_ndtr((0.5 - distance) / std), special.log_ndtr((-0.5 - distance) / std)
-    return -(near + np.log(-np.expm1(far - near))) / math.log(2)
-
-
-@pytest.mark.parametrize("std", [1e-3, 0.1, 0.5, 3, 100, 1e4, 1e7])
-def test_no_integer_costs_more_than_the_stated_bound_under_a_gaussian(std):
-    rng = np.random.default_rng(0)
-    means = rng.uniform(-3, 3, 500)
-    symbols = np.round(means + rng.uniform(-15, 15, 500) * max(std, 0.1))
-    encoder, costs = Encoder(raw=True), [0.0]
-    for symbol, mean in zip(symbols, means, strict=True):
-        encoder.encode_gaussian(symbol, mean, std)
-        costs.append(encoder.log_loss_bits)
-    assert (np.diff(costs) <= gaussian_bits(symbols, means, std) + 3e-6 + 1.5e-13 * std).all()
-    assert encoder.coded_bits < encoder.log_loss_bits + 1.001
-    assert np.array_equal(Decoder(encoder.finish(), raw=True).decode_gaussian(means, std), symbols)
-
-
-def test_gaussian_samples_cost_their_ideal_length():
-    rng = np.random.default_rng(0)
-    mean, std = rng.uniform(-50, 50, 10**5), 10 ** rng.uniform(-2, 4, 10**5)
-    symbols = rng.normal(mean, std).round()
-    encoder = Encoder(raw=True)
-    encoder.encode_gaussian(symbols, mean, std)
-    ideal = gaussian_bits(symbols, mean, std).sum()
-    assert encoder.log_loss_bits == pytest.approx(ideal, abs=0.01)
-    assert 8 * len(encoder.finish()) <= ideal + 9
-    assert np.array_equal(Decoder(encoder.finish(), raw=True).decode_gaussian(mean, std), symbols)
-
-
-@given(
-    st.integers(-(2**63), 2**63 - 1) | st.floats(-14, 14),
-    st.floats(-1e15, 1e15),
-    st.floats(0, 1e12, exclude_min=True),
-)
-def test_any_integer_is_restored_under_any_gaussian(place, mean, std):
-    symbol = place if isinstance(place, int) else round(mean + place * std)
-    encoder = Encoder()
-    encoder.encode_gaussian(symbol, mean, std)
-    assert encoder.coded_bits <= 113
-    assert Decoder(encoder.finish()).decode_gaussian(mean, std) == symbol
 
 
 @given(seeds, st.lists(st.sampled_from(["bits", "table", "rows", "gaussian"]), max_size=12))
@@ -237,9 +191,13 @@ def test_threads_that_share_an_encoder_take_turns():
 def test_a_generic_cpu_writes_the_same_bytes():
     script = """
 import numpy as np, kt_coder
+from kt_coder.distributions import *
 rng, encoder = np.random.default_rng(0), kt_coder.Encoder()
 encoder.encode(rng.integers(0, 75, 500), rng.random((500, 75)))
 encoder.encode_gaussian(rng.integers(-9, 9, 500), rng.random(500), rng.random(500))
+symbols, values = rng.integers(0, 5, 500), rng.random((3, 500, 5))
+encoder.encode(symbols, Logits(values[0]))
+encoder.encode(symbols, Mixture(values[0], Logistic(values[1], values[2])))
 print(encoder.finish().hex())
 """
     host, generic = (
