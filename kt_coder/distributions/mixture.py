@@ -35,8 +35,20 @@ _MAX_COMPONENTS = 256
 _SCALE_DIGITS = 9
 _MAX_SCALE = 10.0**_SCALE_DIGITS
 
+_BATCH = 16  # mixtures are laid out together, so that their slow divisions overlap
 _PROBE_BITS = 4  # a decoder tries 2**this places at once
 _PROBES = 1 << _PROBE_BITS
+
+
+@struct
+class _Parameters(Struct):
+    """For each of `count` components in turn, a value for each of `symbols`."""
+
+    count: int
+    symbols: int
+    weights: F64s
+    means: F64s
+    scales: F64s
 
 
 @struct
@@ -45,48 +57,47 @@ class _Mixed(Struct):
 
     count: int
     components: Annotated[Any, Pointer(Slots)]
-    weights: F64s
-    means: F64s
-    scales: F64s
     least: int
     outlier: int
 
 
 @inline
-def _lay_out(mixed: _Mixed, curve: Curve) -> bool:
+def _lay_out(mixed: _Mixed, curve: Curve, given: _Parameters, index: int) -> bool:
     """Returns whether the parameters are sound."""
     weight_sum, spare_slots, least, end = 0.0, 0, ALL_COUNTS, -ALL_COUNTS
     for k in range(mixed.count):
-        mean, scale, slots = mixed.means[k], mixed.scales[k], mixed.components[k]
-        if unlikely(not (is_sound(mean, scale, _MAX_SCALE) and mixed.weights[k] >= 0.0)):
+        at, slots = k * given.symbols + index, mixed.components[k]
+        weight, mean, scale = given.weights[at], given.means[at], given.scales[at]
+        if unlikely(not (is_sound(mean, scale, _MAX_SCALE) and weight >= 0.0)):
             return False
         lay_out(slots, curve, mean, scale)
-        weight_sum += mixed.weights[k]
+        weight_sum += weight
         spare_slots += slots.outlier + 1  # the one more covers the rounding of its share
         least, end = min(least, slots.least), max(end, slots.least + slots.outlier)
     for k in range(mixed.count):
-        share = mixed.weights[k] / weight_sum
+        share = given.weights[k * given.symbols + index] / weight_sum
         mixed.components[k].shared_counts = share * counts_left(spare_slots)
     mixed.least, mixed.outlier = least, end - least
     return 0.0 < weight_sum < np.inf
 
 
 @inline
-def _counts_below(mixed: _Mixed, curve: Curve, slot: int) -> int:
-    counts = SPARE_COUNTS * (slot > mixed.outlier)
+def _counts_around(mixed: _Mixed, curve: Curve, slot: int) -> tuple[int, int]:
+    below, after = 0, SPARE_COUNTS * (slot == mixed.outlier)
     for k in range(mixed.count):
         slots = mixed.components[k]
-        own_slot = min(max(mixed.least + slot - slots.least, 0), slots.outlier)
-        counts += counts_below(slots, curve, own_slot)
-    return counts
+        own = mixed.least + slot - slots.least
+        below += counts_below(slots, curve, min(max(own, 0), slots.outlier))
+        after += counts_below(slots, curve, min(max(own + 1, 0), slots.outlier))
+    return below, after
 
 
 @inline
-def _guess(coder: RangeCoder, mixed: _Mixed, curve: Curve) -> int:
+def _guess(coder: RangeCoder, mixed: _Mixed, curve: Curve, given: _Parameters, index: int) -> int:
     """Narrow the bulk of the mass down to one integer, by the rough CDF at evenly spaced probes."""
-    low, high = np.inf, -np.inf
+    means, scales, low, high = given.means + index, given.scales + index, np.inf, -np.inf
     for k in range(mixed.count):
-        mean, distance = mixed.means[k], curve.bulk * mixed.scales[k]
+        mean, distance = means[k * given.symbols], curve.bulk * scales[k * given.symbols]
         low = low if low < mean - distance else mean - distance
         high = high if high > mean + distance else mean + distance
     target = coder.low / coder.range * ALL_COUNTS
@@ -96,10 +107,9 @@ def _guess(coder: RangeCoder, mixed: _Mixed, curve: Curve) -> int:
         edges = convert(lane_numbers(_PROBES) + 1, "float32") * step
         counts = edges * 0.0
         for k in range(mixed.count):
-            slots = mixed.components[k]
-            sharpness = slots.cells_per_slot / curve.cells_per_scale
-            distances = (edges + (first - 0.5 - mixed.means[k])) * sharpness
-            counts += rough_cdf(curve, distances) * slots.shared_counts
+            mean, scale = means[k * given.symbols], scales[k * given.symbols]
+            distances = (edges + (first - 0.5 - mean)) * (1 / scale)
+            counts += rough_cdf(curve, distances) * mixed.components[k].shared_counts
         first += step * count_ones(mask_bits(counts <= target))
     return first
 
@@ -110,27 +120,31 @@ def _code(
     shared: RangeCoder,
     symbols: U8s,
     symbol_size: int,
-    count: int,
     standard: Curve,
-    first: _Mixed,
+    parameters: _Parameters,
+    batch: Annotated[Any, Pointer(_Mixed)],
+    components: Annotated[Any, Pointer(Slots)],
 ) -> int:
-    coder, curve, mixed = local_copy(shared), local_copy(standard), local_copy(first)
+    coder, curve, given = local_copy(shared), local_copy(standard), local_copy(parameters)
+    for index in range(_BATCH):
+        batch[index].count, batch[index].components = given.count, components + index * given.count
     widen(mode, coder)
-    for index in range(count):
-        if unlikely(not _lay_out(mixed, curve)):
-            return index
-        if mode == DECODE:
-            symbol = _guess(coder, mixed, curve)
-        else:
-            symbol = integer_at(symbols, symbol_size, index)
-        symbol = code_integer(mode, coder, _counts_below, mixed, curve, symbol)
-        if mode == DECODE:
-            view(symbols, "int64")[index] = symbol
-        mixed.weights += mixed.count
-        mixed.means += mixed.count
-        mixed.scales += mixed.count
+    for first in range(0, given.symbols, _BATCH):
+        stop = min(first + _BATCH, given.symbols)
+        for index in range(first, stop):
+            if unlikely(not _lay_out(batch[index - first], curve, given, index)):
+                return index
+        for index in range(first, stop):
+            mixed = local_copy(batch[index - first])
+            if mode == DECODE:
+                symbol = _guess(coder, mixed, curve, given, index)
+            else:
+                symbol = integer_at(symbols, symbol_size, index)
+            symbol = code_integer(mode, coder, _counts_around, mixed, curve, symbol)
+            if mode == DECODE:
+                view(symbols, "int64")[index] = symbol
     write_back(shared, coder)
-    return count
+    return given.symbols
 
 
 class Mixture(Distribution):
@@ -162,15 +176,20 @@ class Mixture(Distribution):
         return SLICE_SYMBOLS // self._count, self._code
 
     def _code(self, mode: int, coder: RangeCoder, symbols: Array, part: Part) -> int:
-        first = _Mixed(
+        def by_component(values: Array) -> Array:
+            """NumPy copies a short last axis several times more slowly."""
+            return doubles(np.moveaxis(part.of(values, self._count), -1, 0))
+
+        given = _Parameters(
             count=self._count,
-            components=(Slots * self._count)(),
-            weights=doubles(part.of(self._weights, self._count)),
-            means=doubles(part.of(self._components._mean, self._count)),
-            scales=doubles(part.of(self._components._scale, self._count)),
+            symbols=symbols.size,
+            weights=by_component(self._weights),
+            means=by_component(self._components._mean),
+            scales=by_component(self._components._scale),
         )
         curve = type(self._components)._curve()
-        return _code[mode](coder, symbols, symbols.itemsize, symbols.size, curve, first)
+        scratch = (_Mixed * _BATCH)(), (Slots * (_BATCH * self._count))()
+        return _code[mode](coder, symbols, symbols.itemsize, curve, given, *scratch)
 
     def _row_fault(self, row: Shape) -> str | None:
         shape, weight_sum = (*self.shape, self._count), 0.0

@@ -28,8 +28,9 @@ from kt_coder.distributions.parts import Part
 from kt_coder.distributions.tables import code_by_index
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import I64s, U8s
-from kt_coder.native.scalars import divide, local_copy, unlikely, write_back
+from kt_coder.native.scalars import divide, local_copy, prefetch, unlikely, write_back
 
+_LOOK_AHEAD = 16  # symbols, for a table that outgrows the first cache
 _DROPPED_BITS = COUNT_BITS - ROUGH_BITS
 _ZOOM_BITS = 32  # after the binary point
 
@@ -40,6 +41,9 @@ def _encode(symbol_size: int, shared: RangeCoder, symbols: U8s, count: int, shel
     widen(ENCODE, coder)
     alphabet = max(table.alphabet, 0)  # the two tests of a symbol then compile to one
     for index in range(count):
+        later = integer_at(symbols, symbol_size, min(index + _LOOK_AHEAD, count - 1))
+        prefetch(table.below, later)
+        prefetch(table.probabilities, later)
         symbol = integer_at(symbols, symbol_size, index)
         if unlikely(not 0 <= symbol < alphabet) or unlikely(table.probabilities[symbol] <= 0.0):
             return index

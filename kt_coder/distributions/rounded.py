@@ -27,6 +27,11 @@ from kt_coder.native.scalars import local_copy, unlikely, view, write_back
 
 
 @inline
+def _counts_around(slots: Slots, curve: Curve, slot: int) -> tuple[int, int]:
+    return counts_below(slots, curve, slot), counts_below(slots, curve, slot + 1)
+
+
+@inline
 def _guess(coder: RangeCoder, slots: Slots, curve: Curve, scale: float) -> int:
     distance = scale * rough_quantile(curve, coder.low / coder.range)
     return slots.least + int(distance + (0.5 * slots.outlier + slots.mean_fraction))
@@ -57,7 +62,7 @@ def _code(
             symbol = _guess(coder, slots, curve, scale)
         else:
             symbol = integer_at(symbols, symbol_size, index)
-        symbol = code_integer(mode, coder, counts_below, slots, curve, symbol)
+        symbol = code_integer(mode, coder, _counts_around, slots, curve, symbol)
         if mode == DECODE:
             view(symbols, "int64")[index] = symbol
     write_back(shared, coder)

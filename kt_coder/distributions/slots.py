@@ -60,14 +60,9 @@ def counts_left(spare_slots: int) -> float:
 
 
 @inline
-def lower_edge(slots: Slots, slot: int) -> float:
-    """Its distance from the mean, in slots."""
-    return (slot - (slots.outlier >> 1) - 0.5) - slots.mean_fraction
-
-
-@inline
 def counts_below(slots: Slots, curve: Curve, slot: int) -> int:
-    mass = cdf(curve, lower_edge(slots, slot) * slots.cells_per_slot)
+    edge = (slot - (slots.outlier >> 1) - 0.5) - slots.mean_fraction
+    mass = cdf(curve, edge * slots.cells_per_slot)
     return int(mass * slots.shared_counts) + SPARE_COUNTS * slot
 
 
@@ -75,19 +70,20 @@ def counts_below(slots: Slots, curve: Curve, slot: int) -> int:
 def code_integer(
     mode: int,
     coder: RangeCoder,
-    below_slot: Callable[[Any, Curve, int], int],
+    counts_around: Callable[[Any, Curve, int], tuple[int, int]],
     slots: Any,
     curve: Curve,
     symbol: int,
 ) -> int:
     """Code one under `slots`, which has a `least` and an `outlier`. A decoder gives its guess.
 
-    From a wrong guess it takes ever longer strides, until it can bisect.
+    `counts_around` gives the counts below a slot and below the next. From a wrong guess, a decoder
+    takes ever longer strides, until it can bisect.
     """
     first, last, stride = 0, slots.outlier, 1
     slot = symbol - slots.least if slots.least <= symbol < slots.least + last else last
     while True:
-        below, after = below_slot(slots, curve, slot), below_slot(slots, curve, slot + 1)
+        below, after = counts_around(slots, curve, slot)
         if mode == DECODE and unlikely(not is_past(coder, below)):
             last = slot - 1
             slot = max(slot - stride, (first + last) >> 1)

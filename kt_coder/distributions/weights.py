@@ -32,7 +32,7 @@ MIN_SUM, MAX_SUM = 2.0**-1000, 2.0**1000
 LEAST_WEIGHT = math.ulp(0.0)
 
 _BITS_OF_ONE = 1023 << 52
-_PREFETCH_BYTES = 2048
+_PREFETCH_BYTES = 4096
 
 
 @inline
@@ -70,6 +70,8 @@ def _sum_in_groups(row: U8s, itemsize: int, alphabet: int) -> tuple[float, bool]
     sums = least = part_of_group(row, itemsize, whole_groups, rest)
     while index < whole_groups:
         prefetch(row, index * itemsize + _PREFETCH_BYTES)
+        if itemsize == 8:
+            prefetch(row, index * itemsize + _PREFETCH_BYTES + 64)
         weights = group_at(row, itemsize, index)
         sums += weights
         least = minimum(least, weights)
