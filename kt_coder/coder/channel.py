@@ -126,9 +126,10 @@ class Channel:
 
         It comes after any `header` that is made from it, which saves copying it again.
         """
-        assert not self._is_past_the_end(), "wrote past the reserve"
-        free_bits, position = self._free_bits(), self.coder.position
-        window = -(-self.coder.low >> free_bits) << free_bits
+        coder = self.coder
+        free_bits, position = self._free_bits(), coder.position
+        assert position < coder.end, "wrote past the reserve"
+        window = -(-coder.low >> free_bits) << free_bits
         # The next step writes the window afresh, so its place is free until then.
         _WORD.pack_into(self._buffer, position, (window & FULL_RANGE) << 1)
         stop = position + (WINDOW_BITS + 7 - free_bits) // 8

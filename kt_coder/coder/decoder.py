@@ -43,17 +43,15 @@ class Decoder(Stream):
     and either fault may give wrong symbols instead.
     """
 
+    _single_bits: BitDecoder | None = None
+
     def __init__(self, blob: Buffer, *, raw: bool = False) -> None:
         code = as_bytes(blob)
-        self._symbols, self._total, self._check = 0, _ENDLESS, 0
+        self._total, self._check = _ENDLESS, 0
         if not raw:
             self._total, self._check, code = frame.unwrap(code)
         self._attach(Channel(DECODE, code))
         self._last = self._total - 1  # single bits leave it to a path that looks at the frame
-
-    def _attach(self, channel: Channel) -> None:
-        super()._attach(channel)
-        self._single_bits: BitDecoder | None = None
 
     @property
     def remaining(self) -> int | None:

@@ -35,7 +35,7 @@ class Encoder(Stream):
 
     Symbols and probabilities may be arrays of any real type and layout, CPU tensors, lists or
     scalars, and symbols may be bytes; equal values give equal bytes. A call with bad input raises
-    `ValueError`, names the row, and leaves the encoder as it was. Array calls release the GIL.
+    `ValueError`, names the row, and leaves the encoder as it was. Long calls release the GIL.
     Calls from several threads take turns. A copy or pickle goes on from the same point by itself.
 
     A frame of 12 bytes lets `Decoder` notice a cut stream or changed probabilities. `raw=True`
@@ -43,15 +43,12 @@ class Encoder(Stream):
     symbols from alphabets of up to 2**23.
     """
 
-    def __init__(self, *, raw: bool = False) -> None:
-        self._raw, self._symbols = raw, 0
-        self._attach(Channel(ENCODE))
+    # Single bits wait here, checked, because a kernel call costs far more than a bit does.
+    _waiting: list[Any] | None = None  # each bit, and then its P(1)
 
-    def _attach(self, channel: Channel) -> None:
-        super()._attach(channel)
-        # Single bits wait here, checked, because a kernel call costs far more than a bit does.
-        self._waiting_bits: list[Any] = []
-        self._waiting_p_ones: list[Any] = []
+    def __init__(self, *, raw: bool = False) -> None:
+        self._raw = raw
+        self._attach(Channel(ENCODE))
 
     def encode_bits(self, bits: Any, p_one: Any) -> None:
         """Encode a bit or an array of bits. `p_one` is P(1), and broadcasts against them."""
@@ -61,9 +58,10 @@ class Encoder(Stream):
             and (0.0 < p_one <= 1.0 if bits == 1 else bits == 0 and 0.0 <= p_one < 1.0)
         ):
             with self._lock:
-                self._waiting_bits.append(bits)
-                self._waiting_p_ones.append(p_one)
-                if len(self._waiting_bits) >= _MOST_WAITING:
+                if self._waiting is None:
+                    self._waiting = []
+                self._waiting += bits, p_one
+                if len(self._waiting) >= 2 * _MOST_WAITING:
                     self._settled()
         else:
             self._encode(bits, Bernoulli(p_one))
@@ -80,6 +78,8 @@ class Encoder(Stream):
             if isinstance(probabilities, Distribution):
                 return self._encode(symbols, probabilities)
             probabilities = as_array(probabilities, "probabilities")
+        if type(symbols) is not np.ndarray and type(symbols) not in SCALAR_INTEGERS:
+            symbols = as_array(symbols, "symbols")
         if probabilities.ndim != 1 or not self._encode_few(symbols, probabilities):
             self._encode(symbols, Categorical(probabilities))
 
@@ -132,11 +132,11 @@ class Encoder(Stream):
 
     def _encode_few(self, symbols: Any, row: Array) -> bool:
         """The quick way, for symbols that share a row. Returns whether it took them."""
-        if type(symbols) in SCALAR_INTEGERS and 0 <= symbols < len(row):
+        if type(symbols) is not np.ndarray:
+            if not 0 <= symbols < len(row):
+                return False
             count, symbol_size, packed = 1, 8, _pack_symbol(int(symbols))
         else:
-            if type(symbols) is not np.ndarray:
-                symbols = as_array(symbols, "symbols")
             if is_worth_tables(count := symbols.size, len(row)):
                 return False
             if symbols.dtype not in KERNEL_INTEGERS:
@@ -151,10 +151,10 @@ class Encoder(Stream):
             return True
 
     def _settled(self) -> Channel:
-        if self._waiting_bits:
-            p_ones = np.array(self._waiting_p_ones, np.float64)
-            self._code(Bernoulli(p_ones), np.array(self._waiting_bits, np.uint8))
-            self._waiting_bits, self._waiting_p_ones = [], []
+        if self._waiting:
+            p_ones = np.array(self._waiting[1::2], np.float64)
+            self._code(Bernoulli(p_ones), np.array(self._waiting[::2], np.uint8))
+            self._waiting = None
         return self._channel
 
 

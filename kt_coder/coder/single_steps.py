@@ -52,9 +52,9 @@ class BitDecoder:
 @struct
 class _Sizes(Struct):
     alphabet: int
-    weight: int
+    weight: int  # in bytes
     count: int
-    symbol: int  # 0 if a decoder only returns its last one
+    symbol: int  # in bytes; 0 if a decoder only returns its last one
 
 
 _pack_sizes = Packing("4q").pack  # a tenth of the time that making a `_Sizes` takes

@@ -11,19 +11,18 @@ from kt_coder.errors import CorruptError
 
 MISMATCH = "these are not the probabilities that the stream was encoded with, or it is damaged"
 
-# What a copy makes afresh.
-_ATTACHED = {"_lock", "_single_bits", "_waiting_bits", "_waiting_p_ones"}
+_NOT_COPIED = {"_lock", "_single_bits", "_waiting"}
 
 
 class Stream:
     """Calls from several threads take turns, and a copy or pickle goes its own way."""
 
-    _symbols: int  # coded so far
+    _symbols = 0  # coded so far
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             snapshot = self._settled().snapshot()
-            kept = {name: value for name, value in vars(self).items() if name not in _ATTACHED}
+            kept = {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
         return kept | {"_channel": snapshot}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -43,7 +42,6 @@ class Stream:
             return self._settled().coded_bits
 
     def _attach(self, channel: Channel) -> None:
-        """Set up everything in `_ATTACHED`."""
         self._channel = channel
         self._lock = threading.RLock()
 

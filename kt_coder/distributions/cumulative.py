@@ -26,7 +26,7 @@ from kt_coder.native.lanes import load, mask_bits
 from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, trailing_zeros, unlikely
 
-SMALL_TABLE = 16384  # alone, one up to this size gets buckets so fine that few hold two symbols
+SMALL_TABLE = 1 << 14
 
 _MOST_BUCKETS = 1 << 16  # in all the tables, to stay in cache
 
@@ -118,6 +118,16 @@ def code_from_table(mode: int, coder: RangeCoder, table: Table, place: int, symb
     record(coder, symbol, probability)
 
 
+def _bucket_bits(count: int, symbols: int) -> int:
+    """For `count` tables with so many symbols in all. `decoded_symbol` needs few buckets.
+
+    A small table that is alone gets so many that a bucket's first symbol is mostly the right one.
+    """
+    is_fine = count == 1 and symbols <= SMALL_TABLE
+    buckets = min(16 * symbols + 2048 if is_fine else symbols // 2, _MOST_BUCKETS) // count
+    return (buckets // 2).bit_length()
+
+
 class Cumulative:
     """Rows of float32 or float64, end to end. Each direction's tables are made on first use."""
 
@@ -134,12 +144,10 @@ class Cumulative:
     def shelf(self, mode: int) -> Shelf:
         if mode not in self._shelves:
             count, symbols = len(self), self._weights.size
-            is_small = count == 1 and symbols <= SMALL_TABLE
-            buckets = min(16 * symbols + 2048 if is_small else symbols // 2, _MOST_BUCKETS) // count
-            bucket_bits = (buckets // 2).bit_length() if mode == DECODE else 0
+            bucket_bits = _bucket_bits(count, symbols) if mode == DECODE else 0
             first = Table(
                 alphabet=int(self._starts[1]),
-                below=np.zeros(symbols + count + GROUP, np.int64),
+                below=np.zeros(symbols + count + GROUP, np.int64),  # a search reads a whole group
                 probabilities=np.empty(symbols),
                 bucket_bits=bucket_bits,
                 first_symbols=np.empty(count * _bucket_edges(bucket_bits), np.int32),

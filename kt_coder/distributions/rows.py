@@ -1,4 +1,7 @@
-"""Symbols with a row of weights each. No cumulative table is built: a row is used once."""
+"""One symbol from a row of weights, which is counted only that far; and a loop for long rows.
+
+`short_rows` and `tiny_rows` write the same bytes, and are quicker when many such rows come at once.
+"""
 
 import itertools
 

@@ -15,22 +15,20 @@ from kt_coder.distributions.weights import (
 )
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.lanes import Lanes, convert, gather, lane_numbers, load, minimum, store
-from kt_coder.native.memory import F64s, I32s, I64s, Struct, U8s, struct, zeros
+from kt_coder.native.memory import Buffer, F64s, I32s, I64s, U8s, zeros
 from kt_coder.native.scalars import local_copy, select, unlikely, view, write_back
 
-
-@struct
-class Columns(Struct):
-    """Each symbol has `GROUP` entries, one for each row."""
-
-    row_starts: I32s
-    below: I64s
-    probabilities: F64s  # first the weights; 0 throughout a row that is not valid
+_COLUMNS = GROUP * (TINY_ROW + 1)  # words in an array that has `GROUP` entries for each symbol
 
 
-def new_columns() -> Columns:
-    size = 8 * GROUP * (TINY_ROW + 1)
-    return Columns(row_starts=zeros(4 * GROUP), below=zeros(size), probabilities=zeros(size))
+def new_columns() -> Buffer:
+    return zeros(8 * (2 * _COLUMNS + GROUP))
+
+
+@inline
+def _arrays(columns: I64s) -> tuple[I64s, F64s, I32s]:
+    """The counts below each symbol, its probability, and where each row starts."""
+    return columns, view(columns + _COLUMNS, "float64"), view(columns + 2 * _COLUMNS, "int32")
 
 
 @inline
@@ -41,22 +39,24 @@ def _column(weights: U8s, itemsize: int, symbol: int, row_starts: I32s) -> Lanes
 
 
 @inline
-def _count(columns: Columns, weights: U8s, itemsize: int, alphabet: int, rows: int) -> None:
-    store(columns.row_starts, 0, minimum(lane_numbers(GROUP), rows - 1) * alphabet)
-    below = load(columns.below, 0, GROUP)
-    sums = least = convert(below, "float64")
+def _count(columns: I64s, weights: U8s, itemsize: int, alphabet: int, rows: int) -> None:
+    """A row that is not valid gives every symbol probability 0."""
+    below, probabilities, row_starts = _arrays(columns)
+    store(row_starts, 0, minimum(lane_numbers(GROUP), rows - 1) * alphabet)
+    counts = load(below, 0, GROUP)
+    sums = least = convert(counts, "float64")
     for symbol in range(alphabet):
-        column = _column(weights, itemsize, symbol, columns.row_starts)
-        store(columns.probabilities, symbol * GROUP, column)
+        column = _column(weights, itemsize, symbol, row_starts)
+        store(probabilities, symbol * GROUP, column)
         sums, least = sums + column, minimum(least, column)
     is_valid = (least >= 0.0) & (sums >= MIN_SUM) & (sums <= MAX_SUM)
     reciprocals = 1.0 / sums
     scales = count_scale(reciprocals, alphabet)
     for symbol in range(alphabet):
-        column = select(is_valid, load(columns.probabilities, symbol * GROUP, GROUP), 0.0)
-        below += counts_of(column, scales)
-        store(columns.below, (symbol + 1) * GROUP, below)
-        store(columns.probabilities, symbol * GROUP, probability_of(column, reciprocals))
+        column = select(is_valid, load(probabilities, symbol * GROUP, GROUP), 0.0)
+        counts += counts_of(column, scales)
+        store(below, (symbol + 1) * GROUP, counts)
+        store(probabilities, symbol * GROUP, probability_of(column, reciprocals))
 
 
 @kernel_for(itertools.product(DIRECTIONS, (4, 8)))
@@ -69,15 +69,17 @@ def code_tiny_rows(
     count: int,
     rows: U8s,
     alphabet: int,
-    blank: Columns,
+    columns: I64s,
 ) -> int:
-    coder, columns, alphabet = local_copy(shared), local_copy(blank), min(alphabet, TINY_ROW)
+    alphabet = min(alphabet, TINY_ROW)  # so that the compiler knows it too
+    coder = local_copy(shared)
+    all_below, probabilities, _ = _arrays(columns)
     widen(mode, coder)
     for first in range(0, count, GROUP):
         at_once = min(count - first, GROUP)
         _count(columns, rows + first * alphabet * itemsize, itemsize, alphabet, at_once)
         for lane in range(at_once):
-            below = columns.below + lane
+            below = all_below + lane
             if mode == DECODE:
                 symbol = 0
                 for later in range(1, alphabet):
@@ -88,7 +90,7 @@ def code_tiny_rows(
                 if unlikely(not 0 <= symbol < alphabet):
                     return first + lane
             place = symbol * GROUP
-            probability = columns.probabilities[place + lane]
+            probability = probabilities[place + lane]
             if unlikely(probability <= 0.0):
                 return first + lane
             code_interval(mode, coder, below[place], below[place + GROUP] - below[place])
