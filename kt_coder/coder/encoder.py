@@ -26,7 +26,7 @@ from kt_coder.distributions.parts import fits
 from kt_coder.distributions.rounded import Gaussian
 from kt_coder.theory.machines import is_binary
 
-_MOST_WAITING = 4096
+_MOST_WAITING = 8192  # entries, which is two a bit
 _pack_symbol = struct.Struct("q").pack
 
 
@@ -58,10 +58,10 @@ class Encoder(Stream):
             and (0.0 < p_one <= 1.0 if bits == 1 else bits == 0 and 0.0 <= p_one < 1.0)
         ):
             with self._lock:
-                if self._waiting is None:
-                    self._waiting = []
-                self._waiting += bits, p_one
-                if len(self._waiting) >= 2 * _MOST_WAITING:
+                if (waiting := self._waiting) is None:
+                    waiting = self._waiting = []
+                waiting += bits, p_one
+                if len(waiting) >= _MOST_WAITING:
                     self._settled()
         else:
             self._encode(bits, Bernoulli(p_one))
