@@ -98,10 +98,15 @@ def _code_mixed(
     mode: int, coder: RangeCoder, engine: Engine, data: U8s, start: int, stop: int
 ) -> None:
     for position in range(start, stop):
-        byte = code_byte(mode, coder, engine, data, position)
+        byte = code_byte(mode, coder, engine, data, position, _note_nothing, engine)
         if mode == DECODE:
             data[position] = byte
         absorb(engine, data, position, byte)
+
+
+@inline
+def _note_nothing(engine: Engine) -> None:
+    """A block's tables are never put back as they were."""
 
 
 @inline

@@ -4,6 +4,8 @@ Each step waits on memory for its buckets. So the lesson of a step is put off un
 has requested its own, and is learnt during that wait.
 """
 
+from typing import Any
+
 from kt_coder.coder.range_coder import DECODE, RangeCoder, code_bit
 from kt_coder.models.mix.byte_code import NO_BYTE, ByteCode, child_of, new_byte_code, nibble_towards
 from kt_coder.models.mix.counters import (
@@ -77,8 +79,13 @@ def new_engine(description: Description, size: int) -> Engine:
 
 
 @inline
-def code_byte(mode: int, coder: RangeCoder, engine: Engine, data: U8s, position: int) -> int:
-    """Code the byte at `position`. The caller then passes it to `absorb`."""
+def code_byte(
+    mode: int, coder: RangeCoder, engine: Engine, data: U8s, position: int, note: Any, notes: Any
+) -> int:
+    """Code the byte at `position`. The caller then passes it to `absorb`.
+
+    `note(notes)` is called once each step has chosen the buckets and weights that it will change.
+    """
     byte, expected = data[position], engine.matches.expected
     is_gated = open_gate(engine)
     if is_gated and code_bit(mode, coder, engine.gate.p_right << TO_CODER, int(byte == expected)):
@@ -93,6 +100,7 @@ def code_byte(mode: int, coder: RangeCoder, engine: Engine, data: U8s, position:
         branch = 0
         while branch >= 0:
             predict_step(engine, branch, is_gated)
+            note(notes)
             nibble = nibble_towards(engine.code, branch, byte)
             engine.unlearnt = code_nibble(mode, coder, engine.mixer.p_one, nibble)
             branch = child_of(engine.code, branch, engine.unlearnt)
@@ -133,7 +141,7 @@ def set_features(engine: Engine, data: U8s, position: int, is_refuted: bool) -> 
 @inline
 def predict_step(engine: Engine, branch: int, is_refuted: bool) -> None:
     """Set `engine.mixer.p_one` for the nibble at `branch`, once its lines are requested."""
-    _learn_last_step(engine)
+    learn_last_step(engine)
     features = engine.features.values
     expected = nibble_towards(engine.code, branch, engine.matches.expected)
     if engine.mixer.bank_count:  # only selectors read it
@@ -145,7 +153,7 @@ def predict_step(engine: Engine, branch: int, is_refuted: bool) -> None:
 
 
 @inline
-def _learn_last_step(engine: Engine) -> None:
+def learn_last_step(engine: Engine) -> None:
     if engine.unlearnt != NO_NIBBLE:
         engine.random = engine.random * SCRAMBLE + 1
         path = path_of(engine.paths, engine.unlearnt)
