@@ -26,6 +26,7 @@ _PACKAGES_WITH_KERNELS = (
     "models",
     "planning",
     "unpacking",
+    "dictionaries",
     "analysis",
 )
 _SAMPLE = b"to be or not to be " * 20

@@ -75,6 +75,15 @@ recursive_option = click.option(
 memlimit_option = click.option(
     "-M", "--memlimit", type=size, help="Refuse blocks that need more memory. Default: 2G."
 )
+dictionary_option = click.option(
+    "-D",
+    "--dict",
+    "--patch-from",
+    "dictionary",
+    metavar="FILE",
+    type=click.Path(readable=False),
+    help="A dictionary: sample data, or an earlier version. Restoring needs the same one.",
+)
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 several_levels_option = _together(
     *(
@@ -122,6 +131,7 @@ recover_option = click.option(
     "--recover", is_flag=True, help="Write a damaged file's intact blocks, and list what is lost."
 )
 run_options = _together(
+    dictionary_option,
     recursive_option,
     click.option("-S", "--suffix", metavar=".SUF", help="In place of .ktc."),
     threads_option,

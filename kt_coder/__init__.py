@@ -6,6 +6,7 @@ Names load on first use, so compressing a file imports neither NumPy nor Numba.
 from kt_coder import models
 from kt_coder.errors import (
     CorruptError,
+    DictionaryError,
     KTError,
     LimitError,
     OptionError,
@@ -16,6 +17,7 @@ lazy from kt_coder.analysis.identification import identify
 lazy from kt_coder.analysis.redundancy.measurement import redundancy
 lazy from kt_coder.coder.decoder import Decoder
 lazy from kt_coder.coder.encoder import Encoder
+lazy from kt_coder.container.dictionary import Dictionary
 lazy from kt_coder.container.file import open
 lazy from kt_coder.container.incremental import Compressor, Decompressor
 lazy from kt_coder.container.one_shot import compress, decompress
@@ -26,6 +28,8 @@ __all__ = [
     "CorruptError",
     "Decoder",
     "Decompressor",
+    "Dictionary",
+    "DictionaryError",
     "Encoder",
     "KTError",
     "LimitError",

@@ -17,6 +17,10 @@ class UnsupportedError(KTError):
     """The input is intact, but needs a format version or model that this release lacks."""
 
 
+class DictionaryError(KTError):
+    """The input is intact, but needs a dictionary that was not given."""
+
+
 class LimitError(KTError):
     """The job needs more memory, or is larger, than a stated limit allows."""
 

@@ -15,7 +15,7 @@ LAYERS = [
     *("kt_coder.native", "kt_coder.theory", "kt_coder.coder", "kt_coder.distributions"),
     *(f"kt_coder.coder.{name}" for name in ("single_steps", "stream", "encoder", "decoder")),
     *("kt_coder.transforms", "kt_coder.models", "kt_coder.segments", "kt_coder.planning"),
-    *("kt_coder.unpacking", "kt_coder.models.mix.model"),
+    *("kt_coder.unpacking", "kt_coder.models.mix.model", "kt_coder.dictionaries"),
     *("kt_coder.jobs", "kt_coder.container", "kt_coder.analysis", "kt_coder.integrations"),
     "kt_coder",  # its names lead into every layer
     "kt_coder_cli",

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import click
 
-from kt_coder.container.settings import choose_block_size, choose_model
+from kt_coder.container.settings import choose_block_size, choose_writer
 from kt_coder.container.writer import StreamWriter
 from kt_coder.jobs.limits import memory_to_write_data
 from kt_coder.jobs.queue import Progress
@@ -34,6 +34,7 @@ def compress(**given: Any) -> None:
       ktc compress notes.txt
       ktc compress -9 --rm -r logs/
       ktc compress -m markov:order=2 -o genome.ktc genome.fa
+      ktc compress --patch-from monday.tar tuesday.tar
       tar cf - src | ktc compress -1 > src.tar.ktc
     """
     compress_files(Request.of(**given))
@@ -43,12 +44,14 @@ def compress_files(request: Request) -> None:
     request.require_one_input(
         "to keep files and their names in one archive, run: tar -I ktzip -cf NAME.tar.ktc FILE..."
     )
-    model = choose_model(request.level, request.model, request.memlimit)
+    model, sample = choose_writer(
+        request.level, request.model, request.memlimit, request.dictionary
+    )
     block_size = choose_block_size(model, request.block_size, request.memlimit)
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
         writer = StreamWriter(
-            sink.write, model, block_size, request.memlimit, threads, executor, progress
+            sink.write, model, block_size, request.memlimit, threads, executor, progress, (), sample
         )
         with contextlib.closing(writer):
             while data := source.read(_READ_SIZE):

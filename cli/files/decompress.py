@@ -8,6 +8,7 @@ import click
 from kt_coder.container.blocks import block_memory
 from kt_coder.container.header import MAGIC
 from kt_coder.container.reader import BlockReader, decode_blocks
+from kt_coder.container.settings import choose_sample
 from kt_coder.jobs.queue import Progress
 
 from .. import options
@@ -44,7 +45,7 @@ def decompress_files(request: Request) -> None:
         lead = source.read(len(MAGIC))
         if request.force and request.to_stdout and lead != MAGIC:
             return _pass_through(lead, source, sink)
-        reader = BlockReader(source, lead)
+        reader = BlockReader(source, lead, choose_sample(request.dictionary))
         with contextlib.closing(decode_blocks(reader, *pool, request.memlimit, progress)) as blocks:
             written = sum(map(sink.write, blocks))  # holds no block while the next is decoded
         return reader.position, written

@@ -47,13 +47,15 @@ def open_destination(
             raise
 
 
-def check_destination(path: str | None, sources: Iterable[os.stat_result], force: bool) -> None:
+def check_destination(
+    path: str | None, sources: Iterable[os.stat_result], force: bool, role: str = "input"
+) -> None:
     """Refuse to write over a source, or without `force` over anything."""
     existing = _status(path)
     if existing and not _holds_data(existing):
         return
     if existing and any(os.path.samestat(existing, source) for source in sources):
-        raise KTError(f"{path or 'stdout'} is the input, so it cannot take the output")
+        raise KTError(f"{path or 'stdout'} is the {role}, so it cannot take the output")
     if path and not force and os.path.lexists(path):
         raise _exists(path)
 

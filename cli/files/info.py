@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from kt_coder.container.blocks import block_memory, list_block
+from kt_coder.container.blocks import block_memory, list_block, require_dictionary
 from kt_coder.container.reader import BlockReader
+from kt_coder.container.settings import choose_sample
 
 from .. import options
 from ..terminal.reporting import printable
@@ -30,6 +31,7 @@ class Summary(NamedTuple):
     original_bytes: int
     largest_block_bytes: int
     memory_bytes: int  # to decode, on each thread
+    dictionaries: list[str]  # the start of each one's SHA-256
     segments: list[dict[str, Any]]  # only if asked for
 
 
@@ -39,11 +41,12 @@ class Summary(NamedTuple):
 @options.format_option("json")
 @click.option("-v", "--verbose", "by_segment", is_flag=True, help="Also list each segment.")
 @options.memlimit_option
+@options.dictionary_option
 def info(output_format: str, by_segment: bool, **given: Any) -> None:
     """Show each FILE's models, blocks, sizes and memory need.
 
     Only headers are read; `ktc verify` checks the contents. Memory is what each thread needs
-    to decompress.
+    to decompress. A dictionary is shown by the start of its SHA-256, and -D checks one against it.
 
     With -v it also shows each segment: where it lies, what it was taken for, and what it cost.
     That can take as long as decompressing.
@@ -69,24 +72,30 @@ def list_files(request: Request, output_format: str = "table", by_segment: bool 
         if output_format == "json":
             print_json({"files": [_record(summary) for summary in summaries]})
         elif summaries:
-            print_table(_HEADINGS, map(_row, summaries), left=2)
+            headings = _HEADINGS + ["dictionary"] * any(each.dictionaries for each in summaries)
+            print_table(headings, (_row(each)[: len(headings)] for each in summaries), left=2)
             for summary in summaries if by_segment else ():
                 click.echo(f"\n{printable(summary.file)}")
                 print_table(_SEGMENT_HEADINGS, map(_segment_row, summary.segments), left=2)
 
 
 def _summarise(name: str, request: Request, by_segment: bool) -> Summary:
-    models = {}  # a set that keeps its order
+    models, dictionaries = {}, {}  # sets that keep their order
+    sample = choose_sample(request.dictionary)
     segments = []
     version = streams = blocks = size = largest = memory = 0
     with open_compressed(name, request.force) as file:
         reader = BlockReader(file)
         for block in reader:
+            if sample:
+                require_dictionary(block, sample)
             if by_segment:
                 entries = list_block(block, reader.payload(block, request.memlimit))
                 segments += [each._replace(offset=size + each.offset)._asdict() for each in entries]
             reader.skip(block)
             models[str(block.header.model)] = True
+            if block.header.dictionary:
+                dictionaries[block.header.dictionary.hex()] = True
             version = max(version, block.header.version)
             streams += block.header.last
             blocks += 1
@@ -94,7 +103,7 @@ def _summarise(name: str, request: Request, by_segment: bool) -> Summary:
             largest = max(largest, block.header.size)
             memory = max(memory, block_memory(block))
     counts = streams, blocks, reader.position, size, largest, memory
-    return Summary(label(name), version, list(models), *counts, segments)
+    return Summary(label(name), version, list(models), *counts, list(dictionaries), segments)
 
 
 def _record(summary: Summary) -> dict[str, Any]:
@@ -110,6 +119,7 @@ def _row(summary: Summary) -> list[str]:
         *(f"{count:,}" for count in counts),
         _rate(compressed, original),
         f"{-(-summary.memory_bytes >> 20):,} MiB",
+        " ".join(summary.dictionaries) or "-",
     ]
 
 

@@ -9,6 +9,7 @@ from typing import IO
 from kt_coder.container.placement import Loss
 from kt_coder.container.reader import BlockReader
 from kt_coder.container.recovery import recover
+from kt_coder.container.settings import choose_sample
 from kt_coder.errors import CorruptError, KTError, UnsupportedError
 from kt_coder.jobs.queue import Progress
 
@@ -32,12 +33,13 @@ def _recover_file(name: str, request: Request, pool: Workers) -> None:
     if request.remove:
         raise KTError("--recover keeps its source, so it cannot go with --rm")
     faults: list[str] = []
+    sample = choose_sample(request.dictionary)
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
         written, any_intact, may_fill = 0, False, _MAX_FILL
         with _seekable(source) as file:
             faults.extend(_first_broken_link(file))
-            for piece in recover(file, *pool, request.memlimit, progress):
+            for piece in recover(file, *pool, request.memlimit, progress, sample):
                 if isinstance(piece, Loss):
                     filled = piece.size if piece.size and piece.size <= may_fill else 0
                     faults.append(_describe(piece, written, filled))

@@ -7,10 +7,14 @@ from typing import NamedTuple
 import click
 
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT
+lazy from kt_coder.container.dictionary import Dictionary
 
 from .sources import STDIN
+lazy from .dictionary import read_dictionary
 
 SUFFIX = ".ktc"
+
+type _Dictionary = Dictionary  # named apart, as a NamedTuple would import what its annotations name
 
 
 class Request(NamedTuple):
@@ -31,10 +35,12 @@ class Request(NamedTuple):
     recover: bool = False
     suffix: str = SUFFIX
     sparse: bool = True
+    dictionary: _Dictionary | None = None
+    dictionary_status: os.stat_result | None = None
 
     @classmethod
-    def of(cls, **options: object) -> Request:
-        """Check the options that click parsed against each other."""
+    def of(cls, dictionary: str | None = None, **options: object) -> Request:
+        """Check the options that click parsed against each other, and read the dictionary."""
         request = cls(**{k: v for k, v in options.items() if v is not None})  # type: ignore[arg-type]
         if request.output == STDIN:
             request = request._replace(output=None, to_stdout=True)
@@ -46,6 +52,9 @@ class Request(NamedTuple):
             raise click.UsageError("-S needs an ending for file names, such as .ktc")
         if request.remove and request.to_stdout:
             raise click.UsageError("--rm needs an output file, so it cannot go with -c")
+        if dictionary is not None:
+            found, status = read_dictionary(dictionary)
+            request = request._replace(dictionary=found, dictionary_status=status)
         return request
 
     def require_one_input(self, advice: str) -> None:

@@ -29,6 +29,7 @@ type Conversion = Callable[[IO[bytes], IO[bytes], Progress], tuple[int, int]]
 
 def transfer(name: str, request: Request, convert: Conversion, *, compressing: bool) -> None:
     path = _output_path(name, request, compressing)
+    _spare_dictionary(name, path, request)
     remove = request.remove and name != STDIN
     with open_source(name) if compressing else open_compressed(name, request.force) as source:
         status = os.fstat(source.fileno())
@@ -57,7 +58,9 @@ def transfer(name: str, request: Request, convert: Conversion, *, compressing: b
 def is_refused(name: str, request: Request, *, compressing: bool) -> bool:
     """Whether `transfer` would stop before it converts anything, as things stand."""
     try:
-        check_destination(_output_path(name, request, compressing), [], request.force)
+        path = _output_path(name, request, compressing)
+        check_destination(path, [], request.force)
+        _spare_dictionary(name, path, request)
     except EXPECTED_ERRORS:
         return True
     return False
@@ -79,6 +82,15 @@ def _output_path(name: str, request: Request, compressing: bool) -> str | None:
     if not suffix or len(os.path.basename(name)) == len(suffix):
         raise KTError(f"not named NAME{request.suffix}; name the output with -o, or use -c")
     return name.removesuffix(suffix)
+
+
+def _spare_dictionary(name: str, path: str | None, request: Request) -> None:
+    """Every file that needs it would be lost with it."""
+    if (status := request.dictionary_status) is None:
+        return
+    if request.remove and name != STDIN and os.path.samestat(os.stat(name), status):
+        raise KTError("skipped, as it is the dictionary, which --rm must not remove")
+    check_destination(path, [status], force=True, role="dictionary")
 
 
 def _require_regular_file(name: str, force: bool) -> None:

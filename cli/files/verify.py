@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from kt_coder.container.reader import BlockReader, decode_blocks
+from kt_coder.container.settings import choose_sample
 
 from .. import options
 from ..scheduler import workers
@@ -37,9 +38,8 @@ def verify_files(request: Request) -> None:
             open_compressed(name, request.force) as source,
             ProgressBar(label(name), known_size(source), request.quiet) as bar,
         ):
-            blocks = decode_blocks(
-                BlockReader(source), threads, executor, request.memlimit, bar.advance
-            )
+            reader = BlockReader(source, sample=choose_sample(request.dictionary))
+            blocks = decode_blocks(reader, threads, executor, request.memlimit, bar.advance)
             with contextlib.closing(blocks):
                 size = sum(map(len, blocks))
         if request.verbose:

@@ -73,17 +73,24 @@ class Channel:
             self.coder.end = len(self._buffer) - TAIL_BYTES
 
     def run(
-        self, loop: Kernel, model: Struct, data: Buffer, count: int, *shape: int, steps: int = 1
+        self,
+        loop: Kernel,
+        model: Struct,
+        data: Buffer,
+        count: int,
+        *shape: int,
+        steps: int = 1,
+        first: int = 0,
     ) -> None:
         """Code `count` symbols with `loop(mode, *shape, coder, model, data, start, stop)`.
 
-        `steps` is the most coding steps that one symbol can take.
+        `steps` is the most coding steps that one symbol can take, and `first` is where they start.
         """
         variant, stop = loop[self.mode, *shape], 0
         while stop < count:
             start, stop = stop, min(stop + self.slice_symbols, count)
             self.reserve((stop - start) * steps * MAX_STEP_BYTES)
-            variant(self.coder, model, data, start, stop)
+            variant(self.coder, model, data, first + start, first + stop)
             if self._is_past_the_end():
                 raise CorruptError("its payload is too short for the size that it claims")
             if self.watch:

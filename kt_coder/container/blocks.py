@@ -3,36 +3,50 @@
 import binascii
 import contextlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
-from kt_coder.errors import CorruptError, UnsupportedError
+from kt_coder.errors import CorruptError, DictionaryError, UnsupportedError
 from kt_coder.jobs.limits import memory_needed, memory_to_write_data, require_memory
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
+lazy from kt_coder.dictionaries.models import WithDictionary
+lazy from kt_coder.dictionaries.sample import Sample
 lazy from kt_coder.models.mix.model import Mix
 lazy from kt_coder.segments.contents import Entry
 
 
 def encoding_job(
-    model: Model, data: Buffer, last: bool, memlimit: int, arrays: Sequence[Array] = ()
+    model: Model,
+    data: Buffer,
+    last: bool,
+    memlimit: int,
+    arrays: Sequence[Array] = (),
+    sample: Sample | None = None,
 ) -> Job:
+    encode = partial(encode_block, sample=sample) if sample else encode_block
     arguments = model.told_of(arrays) if arrays else model, data, last
-    return Job(encode_block, arguments, len(data), memory_to_write_data(model, data), memlimit)
+    return Job(encode, arguments, len(data), memory_to_write_data(model, data), memlimit)
 
 
-def decoding_job(block: Block, payload: Buffer, memlimit: int) -> Job:
+def decoding_job(block: Block, payload: Buffer, memlimit: int, sample: Sample | None = None) -> Job:
+    require_dictionary(block, sample)
+    decode = partial(decode_block, sample=sample) if block.header.dictionary else decode_block
     size = block.end - block.position
-    return Job(decode_block, (block, payload), size, block_memory(block), memlimit)
+    return Job(decode, (block, payload), size, block_memory(block), memlimit)
 
 
-def encode_block(model: Model, data: Buffer, last: bool, tick: Tick | None) -> tuple[Header, bytes]:
+def encode_block(
+    model: Model, data: Buffer, last: bool, tick: Tick | None, sample: Sample | None = None
+) -> tuple[Header, bytes]:
     """The payload of `data`, which must not change, and its header before that is linked."""
     count = model.symbols_in(len(data))
-    coded = model.encode(data, count, watch=_watcher(tick, count))
-    return header_for(coded.model, data, coded.payload, last), coded.payload
+    coded = _using(model, sample).encode(data, count, watch=_watcher(tick, count))
+    header = header_for(coded.model, data, coded.payload, last)
+    return header._replace(dictionary=sample.name) if sample else header, coded.payload
 
 
 def header_for(model: Model, data: Buffer, payload: Buffer, last: bool) -> Header:
@@ -40,23 +54,30 @@ def header_for(model: Model, data: Buffer, payload: Buffer, last: bool) -> Heade
     return Header(model, len(data), len(payload), crc & 0xFFFF, binascii.crc32(data, crc), last)
 
 
-def decode_block(block: Block, payload: Buffer, tick: Tick | None = None) -> bytes:
+def decode_block(
+    block: Block, payload: Buffer, tick: Tick | None = None, sample: Sample | None = None
+) -> bytes:
     header = block.header
-    count = header.model.symbols_in(header.size)
+    model = _using(header.model, sample)
+    count = model.symbols_in(header.size)
     with _reading(block, payload) as crc:
-        data = header.model.decode(payload, count, watch=_watcher(tick, count))
+        data = model.decode(payload, count, watch=_watcher(tick, count))
         if binascii.crc32(data, crc) != header.check:
             raise CorruptError("its contents do not match their checksum")
     return data
 
 
 def list_block(block: Block, payload: Buffer) -> list[Entry]:
-    """Its segments. Under any model but `mix` and `unpacked`, a block is one."""
+    """Its segments. Under most models, a block is one."""
     model, size = block.header.model, block.header.size
     with _reading(block, payload):
-        if isinstance(model, Mix):
+        if isinstance(model, Mix | WithDictionary):
             return model.segments(payload, size)
     return [Entry(0, size, len(payload), model.name, str(model))]
+
+
+def _using(model: Model, sample: Sample | None) -> Model:
+    return model.using(sample) if sample and isinstance(model, WithDictionary) else model
 
 
 @contextlib.contextmanager
@@ -81,6 +102,18 @@ def block_memory(block: Block) -> int:
 def admit(block: Block, memlimit: int) -> None:
     """Refuse a block that needs too much, before anything is allocated for it."""
     require_memory(block_memory(block), memlimit, f"the block at byte {block.position}")
+
+
+def require_dictionary(block: Block, sample: Sample | None) -> None:
+    name = block.header.dictionary
+    if name and not (sample and sample.name == name):
+        problem = (
+            f", not {sample.name.hex()}" if sample else "; give it with -D (dictionary= in Python)"
+        )
+        raise DictionaryError(
+            f"{'wrong' if sample else 'missing'} dictionary: the block at byte {block.position} "
+            f"needs the one whose SHA-256 starts with {name.hex()}{problem}"
+        )
 
 
 def _watcher(tick: Tick | None, count: int) -> Watcher | None:

@@ -11,7 +11,7 @@ lazy from concurrent.futures import Executor
 from kt_coder.container.one_at_a_time import OneAtATime
 from kt_coder.container.own_file import open_own
 from kt_coder.container.seeking import BUFFER_SIZE, RawReader
-from kt_coder.container.settings import choose_block_size, choose_model
+from kt_coder.container.settings import choose_block_size, choose_sample, choose_writer
 from kt_coder.container.whole_io import write_all
 from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import OptionError
@@ -19,6 +19,8 @@ from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit
 from kt_coder.jobs.queue import check_threads
 from kt_coder.models.base import Model
 from kt_coder.native import forking
+lazy from kt_coder.container.dictionary import Dictionary
+lazy from kt_coder.dictionaries.sample import Sample
 
 _MODES = {access + kind for access in "rwxa" for kind in ("", "b", "t")}
 
@@ -31,6 +33,7 @@ def open(
     model: str | Model | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
+    dictionary: Dictionary | Buffer | None = None,
     block_size: int | None = None,
     memlimit: int | None = DEFAULT_MEMLIMIT,
     max_output: int | None = None,
@@ -50,8 +53,10 @@ def open(
     if "t" not in mode and (encoding, errors, newline) != (None, None, None):
         raise OptionError("encoding, errors and newline need a text mode, such as 'rt'")
     # Bad options are refused before the file is opened, which may empty it.
-    model = choose_model(level, model, memlimit) if mode[0] != "r" else None
-    if model:
+    if mode[0] == "r":
+        model, sample = None, choose_sample(dictionary)
+    else:
+        model, sample = choose_writer(level, model, memlimit, dictionary)
         block_size = choose_block_size(model, block_size, memlimit)
     if model and max_output is not None:
         raise OptionError("max_output is for reading")
@@ -67,10 +72,10 @@ def open(
         raise TypeError(f"expected a path or a binary file object, not {type(file).__name__}")
     if not (model and block_size):
         reader = io.BufferedReader(
-            RawReader(inner, owns_file, threads, executor, *limits), BUFFER_SIZE
+            RawReader(inner, owns_file, threads, executor, *limits, sample), BUFFER_SIZE
         )
         return io.TextIOWrapper(reader, encoding, errors, newline) if "t" in mode else reader
-    writer = _Writer(inner, owns_file, model, block_size, memlimit, threads, executor)
+    writer = _Writer(inner, owns_file, model, block_size, memlimit, threads, executor, sample)
     at_start = mode[0] != "a" or (owns_file and inner.seekable() and not inner.tell())
     writer.starts_text = "t" in mode and at_start
     opened = _TextWriter(writer, encoding, errors, newline) if "t" in mode else writer
@@ -112,11 +117,13 @@ class _Writer(OneAtATime, io.BufferedIOBase):
         memlimit: int | None,
         threads: int | None,
         executor: Executor | None,
+        sample: Sample | None,
     ) -> None:
         super().__init__()
         self._file, self._owns_file = file, owns_file
+        emit = functools.partial(write_all, file)
         self._stream = StreamWriter(
-            functools.partial(write_all, file), model, block_size, memlimit, threads, executor
+            emit, model, block_size, memlimit, threads, executor, sample=sample
         )
         self._position = 0
         self.process = forking.process  # that wrote last

@@ -14,6 +14,8 @@ from typing import NamedTuple
 from kt_coder.errors import CorruptError, TruncatedError, UnsupportedError
 from kt_coder.models import registry
 from kt_coder.models.base import Model
+from kt_coder.native.forking import no_fork
+lazy from kt_coder.dictionaries import models as with_dictionary
 
 MAGIC = b"\xb7KT"  # no UTF-8 text starts with this byte
 VERSION = 2  # that is written; version 1 differs only in the payload of `mix`
@@ -25,9 +27,9 @@ _CRC_SIZE = 2
 _CHECK_SIZE = 4
 _CONTINUES, _LAST = 2, 1
 _MAX_NUMBER_BYTES = 9
+_DICTIONARY_MARKS = b"\xfe", b"\xff"  # before a model, which is then followed by a name
+_NAME_SIZE = 4
 MAX_HEADER_SIZE = LEAD_SIZE + (1 << _LENGTH_BITS) - 1 + _CRC_SIZE
-
-_description = functools.lru_cache(registry.to_bytes)
 
 
 class Header(NamedTuple):
@@ -42,6 +44,7 @@ class Header(NamedTuple):
     distance: int = 0  # coded bytes in the stream before this header
     previous_check: int = 0
     version: int = VERSION
+    dictionary: bytes = b""  # the name of the one that it needs
 
     def linked(self, previous: Block | None) -> Header:
         """This header as it must be to come after `previous`."""
@@ -60,7 +63,7 @@ class Header(NamedTuple):
         if self.offset:
             fields += _pack_number(self.offset) + _pack_number(self.distance)
             fields += self.previous_check.to_bytes(_CHECK_SIZE)
-        return seal(fields + _description(self.model), self.version)
+        return seal(fields + _description(self.model) + self.dictionary, self.version)
 
 
 class Block(NamedTuple):
@@ -149,8 +152,25 @@ def _unpack_fields(source: Iterator[int], version: int) -> Header:
             raise ValueError("only the first block has offset 0")
     if size > MAX_BLOCK_SIZE or (size == 0 and flags != _LAST):
         raise ValueError("impossible size")
-    model = _model(bytes(source), version)
-    return Header(model, size, payload_size, *checks, bool(flags & _LAST), *link, version)
+    rest, name = bytes(source), b""
+    if version > 1 and rest.startswith(_DICTIONARY_MARKS):
+        rest, name = rest[:-_NAME_SIZE], rest[-_NAME_SIZE:]
+    model = _model_with_dictionary(rest) if name else _model(rest, version)
+    return Header(model, size, payload_size, *checks, bool(flags & _LAST), *link, version, name)
+
+
+@functools.lru_cache
+def _description(model: Model) -> bytes:
+    if model.name in registry.MODELS:
+        return registry.to_bytes(model)
+    assert isinstance(model, with_dictionary.WithDictionary)
+    return bytes([model.mark]) + registry.to_bytes(model.inner)
+
+
+def _model_with_dictionary(description: bytes) -> Model:
+    inner = _model(description[1:], VERSION)
+    with no_fork:
+        return with_dictionary.model_for(description[0], inner)  # its first use imports it
 
 
 @functools.cache

@@ -9,13 +9,14 @@ lazy from concurrent.futures import Executor
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import MAX_HEADER_SIZE, Block, unpack_after
 from kt_coder.container.one_at_a_time import OneAtATime
-from kt_coder.container.settings import choose_block_size, choose_model
+from kt_coder.container.settings import choose_block_size, choose_sample, choose_writer
 from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import TruncatedError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
 from kt_coder.jobs.queue import JobQueue
 from kt_coder.models.base import Model
 from kt_coder.native.buffers import as_bytes
+lazy from kt_coder.container.dictionary import Dictionary
 
 
 class Compressor(OneAtATime):
@@ -28,15 +29,16 @@ class Compressor(OneAtATime):
         threads: int | None = None,
         executor: Executor | None = None,
         *,
+        dictionary: Dictionary | Buffer | None = None,
         block_size: int | None = None,
         memlimit: int | None = DEFAULT_MEMLIMIT,
     ) -> None:
         super().__init__()
-        model = choose_model(level, model, memlimit)
+        model, sample = choose_writer(level, model, memlimit, dictionary)
         block_size = choose_block_size(model, block_size, memlimit)
         self._pieces: list[bytes] = []
         self._writer = StreamWriter(
-            self._pieces.append, model, block_size, memlimit, threads, executor
+            self._pieces.append, model, block_size, memlimit, threads, executor, sample=sample
         )
 
     def compress(self, data: Buffer) -> bytes:
@@ -70,6 +72,7 @@ class Decompressor(OneAtATime):
         threads: int | None = None,
         executor: Executor | None = None,
         *,
+        dictionary: Dictionary | Buffer | None = None,
         memlimit: int | None = DEFAULT_MEMLIMIT,
         max_output: int | None = None,
     ) -> None:
@@ -79,6 +82,7 @@ class Decompressor(OneAtATime):
         self.unused_data = b""
         self._memlimit = checked_limit(memlimit, "memlimit")
         self._max_output = checked_limit(max_output, "max_output")
+        self._sample = choose_sample(dictionary)
         self._queue = JobQueue(threads, executor)
         self._input = bytearray()  # from the header after `_previous` on
         self._previous: Block | None = None
@@ -136,7 +140,7 @@ class Decompressor(OneAtATime):
         start, stop = block.payload_position - block.position, block.end - block.position
         if len(self._input) < stop:
             return False
-        self._queue.put(decoding_job(block, self._input[start:stop], self._memlimit))
+        self._queue.put(decoding_job(block, self._input[start:stop], self._memlimit, self._sample))
         del self._input[:stop]
         self._previous = block
         return True

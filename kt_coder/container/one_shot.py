@@ -4,14 +4,20 @@ import io
 from collections.abc import Buffer
 lazy from concurrent.futures import Executor
 
-from kt_coder.container.blocks import admit, decode_block, encode_block
+from kt_coder.container.blocks import admit, decode_block, encode_block, require_dictionary
 from kt_coder.container.header import MAX_HEADER_SIZE, unpack_after
-from kt_coder.container.settings import MIN_BLOCK_SIZE, choose_block_size, choose_model
+from kt_coder.container.settings import (
+    MIN_BLOCK_SIZE,
+    choose_block_size,
+    choose_sample,
+    choose_writer,
+)
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
 from kt_coder.jobs.queue import check_threads
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import arrays_of
 from kt_coder.native.buffers import as_bytes
+lazy from kt_coder.container.dictionary import Dictionary
 lazy from kt_coder.container.reader import BlockReader, decode_blocks
 lazy from kt_coder.container.writer import StreamWriter
 
@@ -25,6 +31,7 @@ def compress(
     threads: int | None = None,
     executor: Executor | None = None,
     *,
+    dictionary: Dictionary | Buffer | None = None,
     block_size: int | None = None,
     memlimit: int | None = DEFAULT_MEMLIMIT,
 ) -> bytes:
@@ -34,18 +41,19 @@ def compress(
     any built-in model, such as "markov:order=2". Blocks of `block_size` bytes are coded
     independently: on `threads` threads (by default, all cores that fit in memory), or by
     `executor`. Neither changes the result. Options under which one block needs over `memlimit`
-    bytes are refused. An array's type and shape guide the encoder, but are not stored.
+    bytes are refused. An array's type and shape guide the encoder, but are not stored. What is
+    compressed with a `dictionary` can only be restored with the same one.
     """
-    model = choose_model(level, model, memlimit)
+    model, sample = choose_writer(level, model, memlimit, dictionary)
     block_size = choose_block_size(model, block_size, memlimit)
     arrays = arrays_of(data)
     if type(data) is bytes and len(data) < MIN_BLOCK_SIZE and executor is None:
         check_threads(threads)  # a queue would take a good part of the time
-        header, payload = encode_block(model, data, True, None)
+        header, payload = encode_block(model, data, True, None, sample)
         return header.pack() + payload
     output = io.BytesIO()
     writer = StreamWriter(
-        output.write, model, block_size, memlimit, threads, executor, None, arrays
+        output.write, model, block_size, memlimit, threads, executor, None, arrays, sample
     )
     writer.finish(data)
     return output.getvalue()
@@ -56,26 +64,32 @@ def decompress(
     threads: int | None = None,
     executor: Executor | None = None,
     *,
+    dictionary: Dictionary | Buffer | None = None,
     memlimit: int | None = DEFAULT_MEMLIMIT,
     max_output: int | None = None,
 ) -> bytes:
     """Restore one stream, or several in a row.
 
-    Raises `TruncatedError`, `CorruptError`, `UnsupportedError`, or `LimitError` if one block
-    needs over `memlimit` bytes or the output would pass `max_output`. None is no limit.
+    Raises `TruncatedError`, `CorruptError`, `UnsupportedError`, `DictionaryError`, or `LimitError`
+    if one block needs over `memlimit` bytes or the output would pass `max_output`. None is no
+    limit. A `dictionary` serves the blocks that name it.
     """
     memlimit = checked_limit(memlimit, "memlimit")
     max_output = checked_limit(max_output, "max_output")
+    sample = choose_sample(dictionary)
     if type(data) is bytes and len(data) < _SHORT_STREAM and executor is None:
         check_threads(threads)
         block = unpack_after(None, data)
         if block.header.last and block.end == len(data) and block.header.size < MIN_BLOCK_SIZE:
             require_room(block.header.size, max_output, 0)
             admit(block, memlimit)
-            return decode_block(block, data[block.payload_position :])
+            require_dictionary(block, sample)
+            return decode_block(block, data[block.payload_position :], None, sample)
     source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
     output = io.BytesIO()
     output.writelines(
-        decode_blocks(BlockReader(source), threads, executor, memlimit, max_output=max_output)
+        decode_blocks(
+            BlockReader(source, sample=sample), threads, executor, memlimit, max_output=max_output
+        )
     )
     return output.getvalue()

@@ -10,6 +10,7 @@ from kt_coder.container.header import LEAD_SIZE, Block, header_length, truncated
 from kt_coder.container.whole_io import read_fully
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, NO_LIMIT, require_room
 from kt_coder.jobs.queue import Job, Progress, run_in_order
+lazy from kt_coder.dictionaries.sample import Sample
 
 TAR_RECORD = 10_240
 
@@ -20,11 +21,12 @@ _SKIP_SIZE = 1 << 20
 class BlockReader:
     """Reads a header, then reads or skips its payload. Positions count from where it began.
 
-    `lead` is up to `LEAD_SIZE` bytes that the caller has already taken from the file.
+    `lead` is up to `LEAD_SIZE` bytes that the caller has already taken from the file. `sample`
+    is the dictionary, for the blocks that need one.
     """
 
-    def __init__(self, file: IO[bytes], lead: bytes = b"") -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], lead: bytes = b"", sample: Sample | None = None) -> None:
+        self._file, self._sample = file, sample
         self._lead = lead
         self.position = len(lead)
         self._previous: Block | None = None
@@ -46,7 +48,7 @@ class BlockReader:
 
     def job(self, block: Block, memlimit: int) -> Job:
         """Read the payload, and return the job that decodes it."""
-        return decoding_job(block, self.payload(block, memlimit), memlimit)
+        return decoding_job(block, self.payload(block, memlimit), memlimit, self._sample)
 
     def payload(self, block: Block, memlimit: int) -> bytes:
         admit(block, memlimit)

@@ -8,17 +8,19 @@ import bisect
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO
 lazy from concurrent.futures import Executor
 
-from kt_coder.container.blocks import admit, decode_block, decoding_job
+from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import MAGIC, MAX_HEADER_SIZE, Block, unpack
 from kt_coder.container.placement import Loss, place
 from kt_coder.container.reader import TAR_RECORD, is_padding
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT
 from kt_coder.jobs.queue import Job, Progress, Tick, run_in_order
+lazy from kt_coder.dictionaries.sample import Sample
 
 _SCAN_SIZE = 1 << 20
 
@@ -29,6 +31,7 @@ def recover(
     executor: Executor | None = None,
     memlimit: int = DEFAULT_MEMLIMIT,
     progress: Progress | None = None,
+    sample: Sample | None = None,
 ) -> Iterator[bytes | Loss]:
     """The original of a seekable file, in order, with a `Loss` for each part that is missing."""
     file_size = file.seek(0, os.SEEK_END)
@@ -44,7 +47,8 @@ def recover(
         following = _first_from(blocks, block.payload_position)
         stop = min(block.end, following.position if following else file_size)
         payload = file.read(stop - block.payload_position)
-        return decoding_job(block, payload, memlimit)._replace(function=_decode_or_lose)
+        strict = decoding_job(block, payload, memlimit, sample)
+        return strict._replace(function=partial(_decode_or_lose, strict.function))
 
     jobs = (job(step) for step in plan if isinstance(step, Block))
     results = run_in_order(jobs, threads, executor, progress)
@@ -59,9 +63,11 @@ def _is_end(position: int, file: IO[bytes], file_size: int) -> bool:
     return is_padding(file.read(TAR_RECORD), file_size)
 
 
-def _decode_or_lose(block: Block, payload: bytes, tick: Tick | None) -> bytes | Loss:
+def _decode_or_lose(
+    decode: Callable[..., bytes], block: Block, payload: bytes, tick: Tick | None
+) -> bytes | Loss:
     try:
-        return decode_block(block, payload, tick)
+        return decode(block, payload, tick)
     except CorruptError, UnsupportedError:
         return Loss(block.header.size)
 

@@ -19,6 +19,7 @@ from kt_coder.jobs.limits import require_room
 from kt_coder.jobs.queue import Job, run_in_order
 from kt_coder.native import forking
 from kt_coder.native.memory import Buffer
+lazy from kt_coder.dictionaries.sample import Sample
 
 BUFFER_SIZE = 1 << 16  # for the `io.BufferedReader` in front
 
@@ -34,12 +35,13 @@ class RawReader(io.RawIOBase):
         executor: Executor | None,
         memlimit: int,
         max_output: int,
+        sample: Sample | None,
     ) -> None:
         self._file, self._owns_file = file, owns_file
         self._threads, self._executor, self._memlimit = threads, executor, memlimit
         self._max_output = max_output
         self._process = forking.process  # an executor does not survive a fork
-        self._reader = BlockReader(file)
+        self._reader = BlockReader(file, sample=sample)
         self._blocks: list[Block] = []  # every header seen so far
         self._starts = [0]  # where each of those starts in the original, and where the last ends
         self._next_index: int | None = 0  # of the header that `_reader` is at, if known

@@ -1,13 +1,18 @@
-"""From a user's level, model and block size to what a writer uses."""
+"""From a user's level, model, dictionary and block size to what a writer uses."""
 
 import functools
 import operator
+from collections.abc import Buffer
 
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.errors import OptionError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, memory_to_write, require_memory
 from kt_coder.models import registry
 from kt_coder.models.base import Model
+from kt_coder.native.forking import no_fork
+lazy from kt_coder.container.dictionary import Dictionary, sample_and_level
+lazy from kt_coder.dictionaries.models import Patch, model_for
+lazy from kt_coder.dictionaries.sample import Sample
 
 DEFAULT_LEVEL = 5
 MIN_BLOCK_SIZE = 1 << 10
@@ -24,6 +29,33 @@ def choose_model(
 ) -> Model:
     """An instance that the user cannot reach, and so cannot train while it is in use."""
     return _limited_to(_chosen(level, model), checked_limit(memlimit, "memlimit"))
+
+
+def choose_writer(
+    level: int | None,
+    model: str | Model | None,
+    memlimit: int | None,
+    dictionary: Dictionary | Buffer | None,
+) -> tuple[Model, Sample | None]:
+    """`choose_model`, with the sample that it is to use. A level overrides the dictionary's."""
+    if dictionary is None:
+        return choose_model(level, model, memlimit), None
+    sample, its_level = _opened(dictionary)
+    mix = _chosen(its_level if level is None and has_levels(model) else level, model)
+    if mix.name != "mix":
+        raise OptionError(f"a dictionary goes with a level of mix, not with the model {mix}")
+    return _limited_to(model_for(Patch.mark, mix), checked_limit(memlimit, "memlimit")), sample
+
+
+def choose_sample(dictionary: Dictionary | Buffer | None) -> Sample | None:
+    """For a reader."""
+    return None if dictionary is None else _opened(dictionary)[0]
+
+
+def _opened(dictionary: Dictionary | Buffer) -> tuple[Sample, int]:
+    with no_fork:
+        open_it = sample_and_level  # its first use imports it
+    return open_it(dictionary)
 
 
 def limited_to(model: Model, memlimit: int) -> Model:

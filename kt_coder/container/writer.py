@@ -14,6 +14,7 @@ from kt_coder.models.base import Model
 from kt_coder.native.arrays import ENDLESS, Array, within
 from kt_coder.native.buffers import as_bytes, frozen
 from kt_coder.planning.headers import arrays_in
+lazy from kt_coder.dictionaries.sample import Sample
 
 
 class StreamWriter:
@@ -35,8 +36,9 @@ class StreamWriter:
         executor: Executor | None = None,
         progress: Progress | None = None,
         arrays: Sequence[Array] = (),
+        sample: Sample | None = None,
     ) -> None:
-        self._model = model
+        self._model, self._sample = model, sample
         self._block_size = block_size
         self._memlimit = checked_limit(memlimit, "memlimit")
         self._emit = emit
@@ -105,7 +107,7 @@ class StreamWriter:
         if not start and not self._arrays and len(block) >= MIN_BLOCK_SIZE:
             self._arrays = arrays_in(block, 0, ENDLESS)
         arrays = self._arrays and within(self._arrays, start, self._queued_size, start)
-        return encoding_job(self._model, block, last, self._memlimit, arrays)
+        return encoding_job(self._model, block, last, self._memlimit, arrays, self._sample)
 
     def _append(self, unlinked: Header, payload: bytes) -> None:
         header = unlinked.linked(self._previous)

@@ -94,7 +94,9 @@ class MessageCoder:
 
 
 @kernel_for(DIRECTIONS)
-def code_message(mode: int, shared: RangeCoder, primed: _State, size: int, is_size_coded: int) -> int:
+def code_message(
+    mode: int, shared: RangeCoder, primed: _State, size: int, is_size_coded: int
+) -> int:
     """Code the bytes that follow what has been learnt, and return how many they are."""
     coder, state = local_copy(shared), local_copy(primed)
     engine, data = state.engine, state.history

@@ -115,7 +115,7 @@ class Mix(Model):
 
     def memory_to_unpack(self, data: Buffer) -> int:
         growth = self._growth_for(data)
-        return growth and Unpacked(self.level, growth).whole_need(len(data))
+        return growth and self._unpacked(growth).whole_need(len(data))
 
     def in_format(self, version: int) -> Model:
         return _Format1(self.level) if version == 1 else self
@@ -131,7 +131,7 @@ class Mix(Model):
         def code(name: str) -> Coded:
             return _simpler(name).encode(data, count, measure=measure, watch=watch)
 
-        best = shortest(best, data, self.level, code, _pause_for(watch))
+        best = shortest(best, data, self.level, code, pause_for(watch))
         log_loss = None if best.log_loss_bits is None else best.log_loss_bits + CHOICE_BITS
         return Coded(best.model, best.payload, best.coded_bits + CHOICE_BITS, log_loss, best.curve)
 
@@ -141,11 +141,11 @@ class Mix(Model):
         if growth := self._growth_for(data):
             with no_fork:
                 unpack_block = unpack.unpack  # its first use imports it
-            most = Unpacked(self.level, growth).most_unpacked(len(data))
-            found = unpack_block(data, most, self._arrays, _pause_for(watch))
+            most = self._unpacked(growth).most_unpacked(len(data))
+            found = unpack_block(data, most, self._arrays, pause_for(watch))
         if found:
             growth = -(-max(layer.size for layer in found.layers) // len(data))
-            unpacked = Unpacked(self.level, growth).write(found, len(data), measure, watch)
+            unpacked = self._unpacked(growth).write(found, len(data), measure, watch)
             if not found.needs_comparing(len(data), len(unpacked.payload)):
                 return unpacked
         del found
@@ -155,13 +155,19 @@ class Mix(Model):
     def _plain(self) -> Mix:
         return self
 
+    def _unpacked(self, growth: int) -> Unpacked:
+        return Unpacked(self.level, growth)
+
     def _write(
         self, data: Buffer, arrays: Sequence[Array], measure: bool, watch: Watcher | None
     ) -> Coded:
+        plan = self._plan(data, arrays, pause_for(watch))
+        return write_payload(self, data, plan, self.level, measure, watch)
+
+    def _plan(self, data: Buffer, arrays: Sequence[Array], pause: Callable[[], object]) -> Plan:
         with no_fork:
             plan_block = planner.plan_block  # its first use imports it
-        plan = plan_block(data, self.level, _pause_for(watch), arrays)
-        return write_payload(self, data, plan, self.level, measure, watch)
+        return plan_block(data, self.level, pause, arrays)
 
     def _growth_for(self, data: Buffer) -> int:
         """The most that the limit allows, or 0 if there is nothing to unpack."""
@@ -172,7 +178,7 @@ class Mix(Model):
         return bisect.bisect_right(
             range(1, self.growth + 1),
             self._memlimit,
-            key=lambda growth: Unpacked(self.level, growth).whole_need(len(data)),
+            key=lambda growth: self._unpacked(growth).whole_need(len(data)),
         )
 
     def _guarantee(self, data: Buffer, count: int) -> Guarantee | None:
@@ -239,7 +245,7 @@ class Unpacked(Mix):
         """The records count as log loss, like any plan."""
         head, unpacked = layers.write_layers(found.layers), len(found.data)
         inner = self._plain()._write(
-            found.data, found.arrays, measure, _scaled(watch, size, unpacked)
+            found.data, found.arrays, measure, scaled(watch, size, unpacked)
         )
         extra = 8 * len(head) + _GROWTH_BITS
         log_loss = None if inner.log_loss_bits is None else inner.log_loss_bits + extra
@@ -265,9 +271,9 @@ class Unpacked(Mix):
     def _decode(self, payload: Buffer, count: int, watch: Watcher | None) -> bytes:
         found, rest = self._read_layers(payload, count)
         sizes = [count, *(layer.size for layer in found)]
-        data = self._plain().decode(rest, sizes[-1], watch=_scaled(watch, count, sizes.pop()))
+        data = self._plain().decode(rest, sizes[-1], watch=scaled(watch, count, sizes.pop()))
         for layer in reversed(found):
-            data = layers.repack(data, layer, sizes.pop(), _pause_for(watch))
+            data = layers.repack(data, layer, sizes.pop(), pause_for(watch))
         return data
 
     def _read_layers(self, payload: Buffer, size: int) -> tuple[list[layers.Layer], Buffer]:
@@ -299,11 +305,11 @@ def _has_mark(data: Buffer) -> bool:
     return next_mark(data) >= 0
 
 
-def _pause_for(watch: Watcher | None) -> Callable[[], object]:
+def pause_for(watch: Watcher | None) -> Callable[[], object]:
     """A new channel tells the watcher that nothing is done yet, and so lets it cancel."""
     return partial(Channel, ENCODE, watch=watch) if watch else lambda: None
 
 
-def _scaled(watch: Watcher | None, size: int, unpacked: int) -> Watcher | None:
+def scaled(watch: Watcher | None, size: int, unpacked: int) -> Watcher | None:
     """Tells of progress through the unpacked bytes as progress through the block."""
     return watch and (lambda channel, done: watch(channel, -(-done * size // unpacked)))

@@ -1,0 +1,130 @@
+"""`mix`, with each of the mixer's strands coded after it has learnt some pages of the dictionary.
+
+A strand's code starts by listing those pages, so a reader chooses nothing.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+from kt_coder.coder.channel import Channel
+from kt_coder.coder.range_coder import ENCODE
+from kt_coder.dictionaries.page_finder import PAGE, choose_pages
+from kt_coder.dictionaries.spans import Rows, blank_rows, code_rows
+from kt_coder.errors import CorruptError
+from kt_coder.models.mix.chunks import MAX_STEPS, Chunks, code_chunks
+from kt_coder.models.mix.described import Described
+from kt_coder.models.mix.description import Description
+from kt_coder.models.mix.model import Mix, Unpacked
+from kt_coder.models.mix.spares import with_chunks
+from kt_coder.native.arrays import Array
+from kt_coder.native.memory import Buffer
+from kt_coder.segments.plan import Plan
+
+
+def most_primer(size: int) -> int:
+    """The bytes that a strand of `size` may learn first, so this is part of the format."""
+    return min((1 << 20) + 16 * size, 16 << 20)
+
+
+def _worth_learning(size: int) -> int:
+    """Learning takes as long as coding, and a long strand soon teaches itself."""
+    return min((256 << 10) + 4 * size, 4 << 20)
+
+
+class PrimedMix(Mix):
+    """With no sample, it can only say what it needs and list its segments."""
+
+    def __init__(self, level: int, sample: bytes = b"") -> None:
+        super().__init__(level)
+        self._sample = sample
+
+    def memory(self, size: int) -> int:
+        return super().memory(size + most_primer(size)) + size
+
+    def _unpacked(self, growth: int) -> Unpacked:
+        return PrimedUnpacked(self.level, growth, self._sample)
+
+    def _plan(self, data: Buffer, arrays: Sequence[Array], pause: Callable[[], object]) -> Plan:
+        return self._primed(super()._plan(data, arrays, pause), len(data))
+
+    def _read_head(self, payload: Buffer, size: int) -> tuple[Plan, list[Buffer]]:
+        plan, codes = super()._read_head(payload, size)
+        return self._primed(plan, size), codes
+
+    def _primed(self, plan: Plan, size: int) -> Plan:
+        recipes = [
+            each._replace(model=_Primed(each.model.description, self._sample, self.memory(size)))
+            if isinstance(each.model, Described)
+            else each
+            for each in plan.recipes
+        ]
+        return plan._replace(recipes=recipes)
+
+
+class PrimedUnpacked(Unpacked):
+    def __init__(self, level: int, growth: int, sample: bytes = b"") -> None:
+        self._sample = sample
+        super().__init__(level, growth)
+
+    def _plain(self) -> Mix:
+        return PrimedMix(self.level, self._sample)
+
+
+class _Primed(Described):
+    """`room` is the memory that it may take, with its strand."""
+
+    can_be_followed = False  # without the dictionary
+
+    def __init__(self, description: Description, sample: bytes, room: int) -> None:
+        super().__init__(description)
+        self._sample, self._room = sample, room
+
+    def memory(self, size: int) -> int:
+        return self._room - size
+
+    def _code(self, channel: Channel, data: Buffer, count: int) -> None:
+        def pause(*_: object) -> None:
+            if channel.watch:
+                channel.watch(channel, 0)
+
+        def run(chunks: Chunks) -> None:
+            shape = self.description.shape()
+            chunks.size = 0  # no chunk fits, so none takes a shortcut
+            unused = Channel(ENCODE, watch=pause)  # learning is coding, with the code thrown away
+            unused.run(code_chunks, chunks, history, learnt, *shape, steps=MAX_STEPS)
+            chunks.size = len(history)
+            channel.run(code_chunks, chunks, history, count, *shape, steps=MAX_STEPS, first=learnt)
+
+        chosen = blank_rows(0) if channel.decoding else self._chosen(data, pause)
+        history = bytearray().join([*self._code_pages(channel, chosen, count), data])
+        learnt = len(history) - count
+        with_chunks(self.description, len(history), run)
+        if channel.decoding:
+            data[:] = memoryview(history)[learnt:]
+
+    def _chosen(self, data: Buffer, pause: Callable[[], object]) -> Rows:
+        most = _worth_learning(len(data)) // PAGE
+        while most and not self._fits(most * PAGE, len(data)):
+            most //= 2
+        return choose_pages(data, self._sample, most, pause)
+
+    def _code_pages(self, channel: Channel, runs: Rows, count: int) -> list[Buffer]:
+        watch, channel.watch = channel.watch, None  # which is to hear only of the strand
+        length = blank_rows(1)
+        length[0] = len(runs) // 2
+        code_rows(channel, length, 1)
+        if length[0] > most_primer(count) // PAGE:
+            raise CorruptError(f"a strand of {count} bytes cannot learn {length[0]} runs of pages")
+        code_rows(channel, runs := runs or blank_rows(2 * length[0]), 2)
+        channel.watch = watch
+        edges = itertools.batched(itertools.accumulate(runs), 2, strict=True)
+        pages = [memoryview(self._sample)[first * PAGE : stop * PAGE] for first, stop in edges]
+        if sum(runs) > -(-len(self._sample) // PAGE):
+            raise CorruptError("its pages lie outside the dictionary")
+        if not self._fits(size := sum(map(len, pages)), count):
+            raise CorruptError(f"a strand of {count} bytes cannot learn {size} bytes")
+        return pages
+
+    def _fits(self, primer: int, size: int) -> bool:
+        need = primer + 2 * size + super().memory(primer + size)
+        return primer <= most_primer(size) and need <= self._room
