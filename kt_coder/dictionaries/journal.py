@@ -2,7 +2,7 @@
 
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import load, store
-from kt_coder.native.memory import Buffer, Struct, U8s, U32s, struct, zeros
+from kt_coder.native.memory import Buffer, I64s, Struct, U8s, U32s, struct, zeros
 
 LINE = 64
 
@@ -47,3 +47,30 @@ def undo(journal: Journal) -> None:
         store(journal.table, line * LINE, load(journal.contents, index * LINE, LINE))
         journal.is_kept[line] = 0
     journal.count = 0
+
+
+@struct
+class Log(Struct):
+    """Quicker than a journal for scattered entries. It grows with each write."""
+
+    table: U32s
+    count: int
+    entries: I64s  # a slot, over what it held
+
+
+def new_log(table: Buffer, most: int) -> Log:
+    return Log(table=table, entries=zeros(8 * most))
+
+
+@inline
+def record(log: Log, slot: int) -> None:
+    """Call it before each write."""
+    log.entries[log.count] = slot << 32 | log.table[slot]
+    log.count += 1
+
+
+@inline
+def unwind(log: Log) -> None:
+    while log.count:
+        log.count -= 1
+        log.table[log.entries[log.count] >> 32] = log.entries[log.count]

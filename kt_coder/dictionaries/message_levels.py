@@ -31,6 +31,7 @@ _CONTEXTS: tuple[Context, ...] = (
 )
 _SELECTORS = p.BY_EXPECTED, p.BY_CLASS, p.BY_KNOWN
 _RATES = Rates(900, 14000, 500, 22000, 15)
+_GATE_BY_NIBBLES = 0x1E1F0  # so few keys stay in the CPU's cache
 _COUNTED = 1 << 16  # bytes, from the end of the sample
 _DEPTHS_BY_RANK = (1,) * 13 + (2,) * 35 + (3,) * 208
 
@@ -63,8 +64,9 @@ def usual_description(level: int) -> Description:
         contexts=_CONTEXTS[: limits.contexts],
         selectors=_SELECTORS[: limits.selectors],
         match_orders=limits.match_orders,
-        tables=Tables(limits.counter_bits, 4, 23, 2),
+        tables=Tables(limits.counter_bits, 4, 23, 1),
         gate_odds=limits.gate_odds,
+        gate_mask=_GATE_BY_NIBBLES,
         rates=_RATES,
     )
 

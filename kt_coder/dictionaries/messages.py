@@ -4,7 +4,17 @@ from typing import Annotated, Any
 
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
 from kt_coder.coder.range_coder import DECODE, DIRECTIONS, ENCODE, RangeCoder, code_uniform
-from kt_coder.dictionaries.journal import Journal, keep, keep_all, new_journal, undo
+from kt_coder.dictionaries.journal import (
+    Journal,
+    Log,
+    keep,
+    keep_all,
+    new_journal,
+    new_log,
+    record,
+    undo,
+    unwind,
+)
 from kt_coder.errors import CorruptError
 from kt_coder.models.mix import features as f
 from kt_coder.models.mix.chunks import MAX_STEPS
@@ -42,8 +52,8 @@ class _State(Struct):
     buckets: Journal
     own_weights: Journal
     bank_weights: Journal
-    gate: Journal
-    candidates: Journal
+    gate: Log
+    candidates: Log
     features: Journal
     fields: Journal
 
@@ -64,8 +74,8 @@ class MessageCoder:
             buckets=new_journal(parts["counters"].table),
             own_weights=new_journal(parts["mixer"].state_weights),
             bank_weights=new_journal(parts["mixer"].bank_weights),
-            gate=new_journal(parts["gate"].table),
-            candidates=new_journal(parts["matches"].table),
+            gate=new_log(parts["gate"].table, LONGEST),
+            candidates=new_log(parts["matches"].table, LONGEST * engine.matches.count),
             features=new_journal(parts["features"].values),
             fields=new_journal(vars(parts["features"])["strings"].starts),
         )
@@ -105,9 +115,10 @@ def code_message(
         size = _code_size(mode, coder, size)
     _keep_at_start(state)
     for position in range(state.learnt, state.learnt + size):
-        _keep_for_byte(state)
+        _keep_gate(state)
         byte = code_byte(mode, coder, engine, data, position, _keep_for_step, state)
         data[position] = byte
+        _keep_candidates(state)  # as late as can be, since they are on their way from memory
         absorb(engine, data, position, byte)
     if mode == DECODE or state.is_primed:
         _forget(state)
@@ -136,12 +147,17 @@ def _keep_at_start(state: _State) -> None:
 
 
 @inline
-def _keep_for_byte(state: _State) -> None:
+def _keep_gate(state: _State) -> None:
     if state.is_primed:
         open_gate(state.engine)
-        keep(state.gate, 4 * state.engine.gate.slot)
+        record(state.gate, state.engine.gate.slot)
+
+
+@inline
+def _keep_candidates(state: _State) -> None:
+    if state.is_primed:
         for index in range(state.engine.matches.count):
-            keep(state.candidates, 4 * state.engine.matches.each[index].slot)
+            record(state.candidates, state.engine.matches.each[index].slot)
 
 
 @inline
@@ -162,8 +178,8 @@ def _forget(state: _State) -> None:
     undo(state.buckets)
     undo(state.own_weights)
     undo(state.bank_weights)
-    undo(state.gate)
-    undo(state.candidates)
+    unwind(state.gate)
+    unwind(state.candidates)
     undo(state.features)
     undo(state.fields)
     for index in range(state.engine.matches.count):
