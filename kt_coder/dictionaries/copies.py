@@ -64,6 +64,9 @@ class Copies:
         return block.getvalue()
 
 
+NO_COPIES = Copies(blank_rows(0))
+
+
 def write_copies(copies: Copies) -> bytes:
     fields, code = FieldWriter(), b""
     if fields.number(len(copies)):

@@ -6,17 +6,17 @@ copy that does, with `using`.
 
 import copy
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self
 
 from kt_coder.coder.channel import Watcher
-from kt_coder.dictionaries.copies import Copies, read_copies, write_copies
+from kt_coder.dictionaries.copies import NO_COPIES, Copies, read_copies, write_copies
 from kt_coder.dictionaries.copy_finder import LEAST_ALONE, find_copies
 from kt_coder.dictionaries.message_pool import MOST_LEARNT, most_coder_bytes
 from kt_coder.dictionaries.messages import LONGEST, MessageCoder
-from kt_coder.dictionaries.primed import PrimedMix, PrimedUnpacked
+from kt_coder.dictionaries.page_finder import PAGE
+from kt_coder.dictionaries.primed import PrimedMix, PrimedUnpacked, worth_learning
 from kt_coder.dictionaries.sample import Sample
-from kt_coder.dictionaries.spans import blank_rows
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Model, Predictor
@@ -118,17 +118,23 @@ class Patch(WithDictionary):
         ]
 
     def _encode(self, data: Buffer, count: int, measure: bool, watch: Watcher | None) -> Coded:
-        sample, copies = self._sample, Copies(blank_rows(0))
-        if count >= LEAST_ALONE:
+        return min(self._codes(data, watch), key=lambda coded: coded.coded_bits)
+
+    def _codes(self, data: Buffer, watch: Watcher | None) -> Iterator[Coded]:
+        """Each that may be the shortest."""
+        sample, size, copies = self._sample, len(data), NO_COPIES
+        if size >= LEAST_ALONE:
             copies = find_copies(data, sample.index, pause_for(watch))
-        if count > LONGEST or len(sample.data) > MOST_LEARNT:
-            return self._patched(data, copies, sample.data, watch)
-        codes = [message := Message(self.inner).using(sample).encode(data, count)]
-        if 2 * copies.size > count:
-            codes.append(self._patched(data, copies, sample.data, watch))
-        elif count >= SHORT_BLOCK or 2 * len(message.payload) > count:  # it may be of no help
-            codes.append(self._patched(data, Copies(blank_rows(0)), b"", watch))
-        return min(codes, key=lambda coded: coded.coded_bits)
+        is_learnt = size <= LONGEST and len(sample.data) <= MOST_LEARNT
+        if is_learnt or size < SHORT_BLOCK:
+            yield (message := Message(self.inner).using(sample).encode(data, size))
+        if is_learnt and 8 * copies.size < 7 * size:
+            if size >= SHORT_BLOCK or 2 * len(message.payload) > size:  # it may be of no help
+                yield self._patched(data, NO_COPIES, b"", watch)
+            return
+        yield (patched := self._patched(data, copies, sample.data, watch))
+        if not is_learnt and _may_do_harm(copies, size, len(patched.payload)):
+            yield self._patched(data, NO_COPIES, sample.data, watch)
 
     def _patched(self, data: Buffer, copies: Copies, pages: bytes, watch: Watcher | None) -> Coded:
         """`pages` is what the mixer may learn from."""
@@ -163,6 +169,16 @@ def _primed(model: Model, sample: bytes = b"") -> Model:
     if isinstance(model, Unpacked):
         return PrimedUnpacked(model.level, model.growth, sample)
     return PrimedMix(model.level, sample) if isinstance(model, Mix) else model
+
+
+def _may_do_harm(copies: Copies, size: int, payload_size: int) -> bool:
+    """Many short copies, as from the lines of a log, cost more than a mixer that knows them."""
+    are_many = 64 * len(copies) > payload_size and 64 * (size - copies.size) > size
+    if not are_many:
+        return False
+    spans = ((source // PAGE, (source + length) // PAGE) for _, length, source in copies.each())
+    pages = {page for first, last in spans for page in range(first, last + 1)}
+    return PAGE * len(pages) <= worth_learning(size)
 
 
 def _beside_inner(size: int) -> int:

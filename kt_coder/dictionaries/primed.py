@@ -15,10 +15,14 @@ from kt_coder.models.mix.chunks import MAX_STEPS, Chunks, code_chunks
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.model import Mix, Unpacked
+from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.mix.spares import with_chunks
+from kt_coder.models.sorting.model import Sorted
 from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
-from kt_coder.segments.plan import Plan
+from kt_coder.segments.plan import Plan, Recipe
+
+_SHORT_SORT = 256 << 10  # bytes
 
 
 def most_primer(size: int) -> int:
@@ -26,7 +30,7 @@ def most_primer(size: int) -> int:
     return min((1 << 20) + 16 * size, 16 << 20)
 
 
-def _worth_learning(size: int) -> int:
+def worth_learning(size: int) -> int:
     """Learning takes as long as coding, and a long strand soon teaches itself."""
     return min((256 << 10) + 4 * size, 4 << 20)
 
@@ -45,7 +49,20 @@ class PrimedMix(Mix):
         return PrimedUnpacked(self.level, growth, self._sample)
 
     def _plan(self, data: Buffer, arrays: Sequence[Array], pause: Callable[[], object]) -> Plan:
-        return self._primed(super()._plan(data, arrays, pause), len(data))
+        plan = super()._plan(data, arrays, pause)
+        is_sorted = [isinstance(each.model, Sorted) for each in plan.recipes]
+        if any(is_sorted) and self._has_much_to_learn(data, pause):
+            mixer = Recipe(Kind.TEXT, (), Described(preset(Kind.TEXT, self.level)))
+            pairs = zip(plan.recipes, is_sorted, strict=True)
+            plan = plan._replace(recipes=[mixer if swaps else each for each, swaps in pairs])
+        return self._primed(plan, len(data))
+
+    def _has_much_to_learn(self, data: Buffer, pause: Callable[[], object]) -> bool:
+        """Enough to give up the block sort, which cannot be primed."""
+        if len(data) > _SHORT_SORT:
+            return False
+        runs = choose_pages(data, self._sample, len(data) // PAGE, pause)
+        return 4 * PAGE * sum(runs[1::2]) > len(data)
 
     def _read_head(self, payload: Buffer, size: int) -> tuple[Plan, list[Buffer]]:
         plan, codes = super()._read_head(payload, size)
@@ -103,7 +120,7 @@ class _Primed(Described):
             data[:] = memoryview(history)[learnt:]
 
     def _chosen(self, data: Buffer, pause: Callable[[], object]) -> Rows:
-        most = _worth_learning(len(data)) // PAGE
+        most = worth_learning(len(data)) // PAGE
         while most and not self._fits(most * PAGE, len(data)):
             most //= 2
         return choose_pages(data, self._sample, most, pause)
