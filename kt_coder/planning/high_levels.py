@@ -40,7 +40,7 @@ class _Ranking(NamedTuple):
 _AFTER_WORD = Bits(f.LONG_FOLLOWERS, 0xFFFF << 32)
 _BY_THREE_CLASSES = Selector(Bits(f.CLASSES, 0xFFF))
 _BY_GRADE = Selector(Bits(f.MATCH, 0x3F << 16))
-_BY_MARK = Selector(last(1, f.MARKS))
+_BY_BYTE_AND_A_HALF = Selector(recent(0xFFF))
 _BY_FIRST_KNOWN = Selector(last(1, f.KNOWN))
 
 _TEXT = _Ranking(
@@ -78,7 +78,7 @@ _TEXT = _Ranking(
     ],
     [
         *(p.BY_CLASS, p.BY_KNOWN, _BY_THREE_CLASSES, p.BY_EXPECTED, p.BY_BYTE),
-        *(Selector(Bits(f.SHAPE, 0xFFF0)), p.BY_SECOND_BYTE, p.BY_COLUMN),
+        *(Selector(Bits(f.SHAPE, 0xFFF0)), _BY_BYTE_AND_A_HALF, p.BY_COLUMN),
     ],
 )
 _PROSE = _Ranking(
@@ -95,7 +95,7 @@ _PROSE = _Ranking(
     ],
     [
         *(p.BY_CLASS, _BY_FIRST_KNOWN, _BY_THREE_CLASSES, p.BY_SECOND_BYTE, p.BY_BYTE),
-        *(p.BY_EXPECTED, Selector(Bits(f.WORD, 0x3FF << 32)), p.BY_THIRD_BYTE),
+        *(p.BY_EXPECTED, _BY_BYTE_AND_A_HALF),
     ],
 )
 _BINARY = _Ranking(

@@ -49,7 +49,7 @@ def most_table_bytes(level: int, size: int) -> int:
     if level < FINE_LEVEL:
         return hashed_bytes(text, size) + OTHER_TABLES
     roomy = text._replace(tables=text.tables._replace(bytes_per_match=MOST_BYTES_PER_MATCH))
-    return hashed_bytes(roomy, size) + 2 * OTHER_TABLES
+    return hashed_bytes(roomy, size) + 3 * OTHER_TABLES
 
 
 def hashed_bytes(description: Description, size: int) -> int:

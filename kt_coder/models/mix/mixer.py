@@ -43,6 +43,7 @@ _BIAS_INPUT = 1 << 12
 _FINE_STEPS = 16  # times as large, since blends are smaller and their weights finer
 _MOST_RATE = (1 << 14) - 1
 _ERROR_GRAIN = 512
+_FINE_BIAS_INPUT, _FINE_BIAS_BITS = 2047, 3  # odd, since ties would all round up
 _AGEING = 300  # of 2**15, at each use
 _FADING = 15  # the early boost loses 2**-15 of itself at each step
 
@@ -159,12 +160,13 @@ def add_row(mixer: Mixer, row: int, logit: Lanes, first: Lanes, second: Lanes) -
 def finish_mixing(mixer: Mixer, logit: Lanes, features: I64s, branch: int) -> None:
     """Add the banks' shares to the rows' `logit`, and set `p_one`."""
     inputs, size = _bank_inputs(mixer)
+    bias_shift = select(mixer.is_fine, _FINE_BIAS_BITS, 0)
     for index in range(mixer.bank_count):
         bank = mixer.banks[index]
         choice = (features[bank.feature] >> bank.shift & bank.mask) * bank.branches
         bank.chosen = bank.start + (choice + min(branch, bank.branches - 1)) * (size + ROW)
         weights = mixer.bank_weights + bank.chosen
-        share = load(weights, size, LANES)
+        share = load(weights, size, LANES) >> bias_shift
         for at in range(0, size, ROW):
             first, second = load(inputs, at, LANES), load(inputs, at + LANES, LANES)
             share = _add_product(share, weights + at, first, second)
@@ -185,7 +187,7 @@ def train(mixer: Mixer, path: Lanes, chance: int) -> None:
     for row in range(mixer.rows):
         _nudge(mixer.state_weights + mixer.places[row], mixer.inputs + row * ROW, step)
     inputs, size = _bank_inputs(mixer)
-    bias_input = select(mixer.is_fine, _BIAS_INPUT // _FINE_STEPS, _BIAS_INPUT)
+    bias_input = select(mixer.is_fine, _FINE_BIAS_INPUT, _BIAS_INPUT)
     ageing = select(path == 0, path, repeat(_AGEING, path))
     for index in range(mixer.bank_count):
         weights = mixer.bank_weights + mixer.banks[index].chosen
