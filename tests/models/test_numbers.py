@@ -72,9 +72,9 @@ def test_a_grid_costs_about_its_entropy(shape, method):
 
 def test_the_network_learns_what_no_regression_can():
     """Each value follows the size of the last, whatever its sign."""
-    steps = np.random.default_rng(0).normal(0, 30, 100_000)
+    steps = np.random.default_rng(0).normal(0, 4, 100_000)
     values = np.array(
-        [*itertools.accumulate(steps, lambda last, step: 40 - 0.9 * abs(last) + step)], "i2"
+        [*itertools.accumulate(steps, lambda last, step: 100 - 1.7 * abs(last) + step)], "i2"
     )
     assert bits_a_value(values, Method.NEURAL) < bits_a_value(values, Method.SHAPED) - 0.2
 

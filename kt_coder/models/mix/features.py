@@ -187,7 +187,7 @@ def _look_up_more(features: Features, data: U8s, position: int) -> None:
     if features.used & _X86:
         values[INSTRUCTION], values[JUMPS] = look_at_instruction(code, position)
         values[OPCODES], values[INSTRUCTIONS] = code.opcodes, code.hashes
-        values[OFFSETS] = code.offsets
+        values[OFFSETS] = code.displacements
 
 
 @inline

@@ -47,7 +47,7 @@ class Instructions(Struct):
     # Of earlier ones, with 16 bits for each:
     opcodes: int  # under the ModRM byte
     hashes: int
-    offsets: int  # the low byte, under the ModRM's bits for the base
+    displacements: int  # the low byte of the offset, under the ModRM's bits for the base
     targets: int  # of jumps
 
 
@@ -68,7 +68,7 @@ def read_instruction(code: Instructions, position: int, byte: int) -> None:
     else:
         code.operands, code.left = code.operands << 8 | byte, code.left - 1
         if code.stage == _OFFSET and code.left == select(code.modrm >> 6 == 1, 0, 3):
-            code.offsets = code.offsets << 16 | (code.modrm & 0xC7) << 8 | byte
+            code.displacements = code.displacements << 16 | (code.modrm & 0xC7) << 8 | byte
     if code.stage == _OFFSET and code.left == 0:
         code.stage, code.left = _IMMEDIATE, code.immediate_size
     if code.stage == _IMMEDIATE and code.left == 0:
