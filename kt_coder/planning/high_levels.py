@@ -15,7 +15,7 @@ from kt_coder.models.mix.presets import LAST_WORD, WORD, Kind, last, preset, rec
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.parts import Part
 
-_LEAST_SIZE = 48 << 10
+_LEAST_FRESH = 64 << 10  # stating it takes up to 200 bytes
 
 
 class _Level(NamedTuple):
@@ -167,7 +167,7 @@ _RANKINGS = {
 
 
 def for_high_levels(choice: Choice, part: Part, level: int) -> Choice:
-    if level < FINE_LEVEL or part.size < _LEAST_SIZE or choice.kind not in _RANKINGS:
+    if level < FINE_LEVEL or part.fresh < _LEAST_FRESH or choice.kind not in _RANKINGS:
         return choice
     ranking, limits, roomiest = _RANKINGS[choice.kind], _LEVELS[level], preset(Kind.TEXT, level)
     return choice.but(

@@ -11,7 +11,7 @@ from kt_coder.planning.high_levels import for_high_levels
 
 
 def chosen(kind, level, size):
-    part = SimpleNamespace(size=size, block=range(size))
+    part = SimpleNamespace(fresh=size, block=range(size))
     return for_high_levels(Choice(kind, preset(kind, level)), part, level).description
 
 

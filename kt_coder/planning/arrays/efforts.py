@@ -21,9 +21,10 @@ EFFORTS = {
     5: Efforts(192 << 10, 32, (3, 3, 4, 4)),
     6: Efforts(128 << 10, 24, (4, 3, 4, 4)),
     7: Efforts(128 << 10, 16, (4, 1, 5, 5)),
-    8: Efforts(64 << 10, 12, (6, 1, 6, 5)),
-    9: Efforts(64 << 10, 8, (8, 1, 5, 6)),
+    8: Efforts(64 << 10, 12, (5, 1, 5, 5)),
+    9: Efforts(64 << 10, 8, (6, 1, 4, 6)),
 }
+_WITH_NETWORK = {8: (6, 1, 6, 5), 9: (8, 1, 5, 6)}  # grids gain more by width than by pace
 _LEAST_TO_TRAIN = 1 << 16  # pixels, before which a network is no better than a shape
 FEW_CHANNELS = 9  # more are the fields of records
 _LAST_TO_COUNT, _LEAST_WITH_TIME, _LEAST_NEURAL = 5, 4, 6  # levels
@@ -40,6 +41,8 @@ def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers
     method = Method.COUNTED if is_counted else method
     has_time = not is_fine and layout.value_size > 1  # beside the mixer, which takes it by the byte
     regression = EFFORTS[max(level, _LEAST_WITH_TIME) if has_time else level].regression
+    if method is Method.NEURAL:
+        regression = _WITH_NETWORK.get(level, regression)
     effort, room = Effort(method, *regression), most_table_bytes(level, size)
     simpler = layout, layout._replace(plane=0), layout._replace(row=0, plane=0)
     models = (Numbers(each, effort) for each in simpler)
