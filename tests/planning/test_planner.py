@@ -31,6 +31,30 @@ def reading_of(data):
     return only.kind, *only.model.description.grid
 
 
+def models_of(data, level):
+    return [each.model.name for each in plan_block(data, level).recipes]
+
+
+def test_the_fast_levels_sort_long_prose_but_not_rows():
+    text, rows = prose(200_000), records(200_000)
+    assert models_of(text, 1) == models_of(text, 2) == ["sorted"]
+    assert "sorted" not in models_of(rows, 1) + models_of(text, 5) + models_of(text[:9000], 1)
+    assert size_of(text, 2) < size_of(text, 1)
+
+
+def test_a_sorted_part_keeps_its_transform_and_loses_its_long_repeats():
+    code = machine_code(100_000)
+    (only,) = plan_block(code, 1).recipes
+    assert (only.model.name, [step.name for step in only.steps]) == ("sorted", ["x86"])
+    assert size_of(prose(100_000) * 3, 1) < 1.01 * size_of(prose(100_000), 1)
+
+
+def test_a_trial_keeps_a_sorted_list_with_the_mixer():
+    """Each line is like the one before, which the block sort cannot see."""
+    lines = b"\n".join(sorted(random.Random(n).randbytes(4).hex().encode() for n in range(40_000)))
+    assert models_of(lines, 2) == ["mixer"]
+
+
 def tar_of(members):
     with tarfile.open(fileobj=(output := io.BytesIO()), mode="w") as archive:
         for number, member in enumerate(members):
