@@ -5,6 +5,7 @@ from array import array
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.presets import Kind
 from kt_coder.models.numbers.model import Numbers
+from kt_coder.models.sorting.model import Sorted
 from kt_coder.planning.parts import Part, Span, window_map
 from kt_coder.planning.repeats import Repeat, Repeats
 from kt_coder.segments.plan import COPY, MAX_SEGMENTS, Plan, Recipe, Segment
@@ -13,6 +14,7 @@ from kt_coder.segments.plan import COPY, MAX_SEGMENTS, Plan, Recipe, Segment
 _LEAST_IN_NUMBERS = 256
 _LEAST_IN_NOISE = 1024  # where plain chunks hide the start of each
 _LEAST_TRANSFORMED = 512
+_LEAST_IN_SORTED = 4096  # on few byte values, the sort's own search for repeats fails
 _LEAST_ACROSS = 256  # from another strand
 _NEVER = 1 << 40
 _SHORT_ROW = 256
@@ -56,6 +58,8 @@ def _least_worth(recipe: Recipe) -> int:
         return _LEAST_IN_NUMBERS
     if recipe.steps:
         return _LEAST_TRANSFORMED
+    if isinstance(recipe.model, Sorted):
+        return _LEAST_IN_SORTED
     return _LEAST_IN_NOISE if recipe.kind is Kind.NOISE else _NEVER
 
 

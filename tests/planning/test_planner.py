@@ -46,7 +46,8 @@ def test_a_sorted_part_keeps_its_transform_and_loses_its_long_repeats():
     code = machine_code(100_000)
     (only,) = plan_block(code, 1).recipes
     assert (only.model.name, [step.name for step in only.steps]) == ("sorted", ["x86"])
-    assert size_of(prose(100_000) * 3, 1) < 1.01 * size_of(prose(100_000), 1)
+    digits = bytes(random.Random(0).choices(b"0123456 ", k=100_000))
+    assert size_of(digits * 3, 1) < 1.05 * size_of(digits, 1)
 
 
 def test_a_trial_keeps_a_sorted_list_with_the_mixer():

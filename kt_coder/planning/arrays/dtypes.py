@@ -74,12 +74,14 @@ def are_numbers(glance: Buffer, guessed: Guess) -> bool:
 def with_channels(glance: Buffer, layout: Layout) -> Layout:
     narrow = _bits_by_lag(glance, layout, range(1, NARROW + 1), _WINDOW)
     narrow[0] /= _CHANNELS
-    lengths = range(NARROW + 1, MAX_CHANNELS + 1)
-    wide = _bits_by_lag(glance, layout, lengths, _FEW_VALUES * layout.value_size)
-    nearly_best = min(wide) + _LEAST_GAIN_OF_RECORDS  # the best may span several records
-    record = next(each for each, bits in zip(lengths, wide, strict=True) if bits < nearly_best)
-    is_wide = layout.value_size >= 4 and are_records(glance, layout, record)
-    return layout._replace(channels=record if is_wide else 1 + narrow.index(min(narrow)))
+    if layout.value_size >= 4:
+        lengths = range(NARROW + 1, MAX_CHANNELS + 1)
+        wide = _bits_by_lag(glance, layout, lengths, _FEW_VALUES * layout.value_size)
+        nearly_best = min(wide) + _LEAST_GAIN_OF_RECORDS  # the best may span several records
+        record = next(each for each, bits in zip(lengths, wide, strict=True) if bits < nearly_best)
+        if are_records(glance, layout, record):
+            return layout._replace(channels=record)
+    return layout._replace(channels=1 + narrow.index(min(narrow)))
 
 
 def are_records(glance: Buffer, layout: Layout, length: int) -> bool:
