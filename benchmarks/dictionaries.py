@@ -119,7 +119,5 @@ if __name__ == "__main__":
     elif given.job == "tars":
         tars(*given.files, given.touch)
     else:
-        print(
-            "| new | plain | alone | zstd | patch | zstd s | patch s | restore s | alone s | ratio |"
-        )
+        print("| new | plain | alone | zstd | patch | s: zstd | patch | restore | alone | ratio |")
         patch(*given.files, given.level)

@@ -1,4 +1,4 @@
-"""Fuzz the container's readers, every model's decoder, the transforms, the planner and unpacking.
+"""Fuzz the container's readers, every model's decoder, the transforms, the planners and unpacking.
 
     python tests/fuzz.py --cases 1000000
 
@@ -36,12 +36,18 @@ from support.numbers import random_numbers, stored_as  # noqa: E402
 from support.plans import payload_of, random_plan, random_sorted, random_step  # noqa: E402
 from support.samples import BLOCK_KINDS, every_model, noise, prose  # noqa: E402
 from support.streams import BLOCK, layout, pieces, split  # noqa: E402
+from support.versions import edited  # noqa: E402
 
 import kt_coder  # noqa: E402
 from kt_coder.container import header  # noqa: E402
 from kt_coder.container.blocks import header_for  # noqa: E402
 from kt_coder.container.placement import Loss  # noqa: E402
 from kt_coder.container.recovery import recover  # noqa: E402
+from kt_coder.dictionaries.copy_finder import find_copies  # noqa: E402
+from kt_coder.dictionaries.message_levels import description_for  # noqa: E402
+from kt_coder.dictionaries.messages import UNKNOWN, MessageCoder  # noqa: E402
+from kt_coder.dictionaries.models import Patch  # noqa: E402
+from kt_coder.dictionaries.sample import Sample  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
 from kt_coder.models.mix import spares  # noqa: E402
 from kt_coder.models.mix.model import Mix  # noqa: E402
@@ -199,6 +205,30 @@ class Fuzzer:
         reader = rng.choice([model, model, random_sorted(rng)])
         assert len(reader.decode(payload[:at] + mutate(rng, payload[at:]), size)) == size
 
+    def forged_message(self, rng):
+        """Whatever it decodes to, the coder must be as it was afterwards."""
+        sample, message = self.piece(rng, 500)[1:], self.piece(rng, 300)
+        description = description_for(sample, rng.randint(1, 9))
+        small = description.tables._replace(counter_bits=rng.randint(8, 16))
+        coder = MessageCoder(description._replace(tables=small), sample)
+        code = coder.encode(message, True)
+        with contextlib.suppress(kt_coder.CorruptError):
+            coder.decode(mutate(rng, code), rng.choice([UNKNOWN, rng.randrange(999)]))
+        assert coder.decode(code, UNKNOWN) == message
+
+    def forged_patch(self, rng):
+        """Changed, or read with another dictionary."""
+        old = self.piece(rng, 3000)[1:] + rng.randbytes(rng.choice([0, 2000]))
+        new = edited(old[rng.randrange(9) :], rng.randrange(5), rng.random()) + self.piece(rng, 99)
+        copies = find_copies(new, (sample := Sample(old)).index, lambda: None)
+        coded = Patch(Mix()).using(sample)._patched(new, copies, old, None)
+        assert coded.model.using(sample).decode(coded.payload, len(new)) == new
+        at, size = rng.randrange(len(coded.payload)), len(new) + rng.choice([0, 0, -1, 99])
+        payload = coded.payload[:at] + mutate(rng, coded.payload[at:])
+        reader = coded.model.using(rng.choice([sample, Sample(mutate(rng, old))]))
+        assert len(reader.decode(payload, size)) == size
+        assert reader.segments(payload, size)[0].original_bytes == size
+
     def planned_arrays(self, rng):
         """With a hint that may be wrong."""
         dtype, make = rng.choice(DTYPES), rng.choice(list(NUMBERS.values()))
@@ -271,6 +301,7 @@ def main():
     weights |= {"forged_plan": 10, "forged_transform": 9, "planned_block": 1}
     weights |= {"damaged_container": 3, "forged_record": 6}
     weights |= {"forged_numbers": 8, "planned_arrays": 1, "forged_sorting": 4}
+    weights |= {"forged_message": 1, "forged_patch": 3}
     kinds = [
         getattr(fuzzer, name) for name in options.kind or weights for _ in range(weights[name])
     ]

@@ -86,7 +86,8 @@ def find_copies(data: Buffer, index: Index, pause: Callable[[], object]) -> Copi
 
 @kernel
 def fill_index(index: Index) -> None:
-    for number in range((index.size - _KEY) // index.spacing + 1):
+    """A key keeps its first place, from which a repeat of periodic data runs furthest."""
+    for number in range((index.size - _KEY) // index.spacing, -1, -1):
         key = _key(index.sample, number * index.spacing)
         index.table[shift_right(key, index.slot_shift)] = _tag(key) | number
 

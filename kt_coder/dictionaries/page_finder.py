@@ -18,11 +18,8 @@ PAGE = 1024  # bytes; this is part of the format
 
 _STRING = 12  # bytes
 _MOST_STRINGS_BITS = 25  # of the sample, that are looked at
-_LEAST_SHARED = (
-    8,
-    80,
-)  # a page's bytes, for a short strand and for a long one, which needs less help
-_LONG_STRAND = 1 << 20
+# A page must share this many of its bytes: more with a long strand, which needs less help.
+_FOR_SHORT, _FOR_LONG, _ONE_MORE_FOR = 8, 80, 12 << 10
 _SLICE = 1 << 14  # pages
 
 
@@ -52,16 +49,13 @@ def choose_pages(strand: Buffer, sample: bytes, most: int, pause: Callable[[], o
         room=most,
     )
     want_strings(choice, strand, len(strand))
-    for_short, for_long = _LEAST_SHARED
-    least, floor = (
-        PAGE // choice.spacing,
-        max(for_short, for_long * min(len(strand), _LONG_STRAND) // _LONG_STRAND),
-    )
+    least = PAGE // choice.spacing
+    floor = min(max(len(strand) // _ONE_MORE_FOR, _FOR_SHORT), _FOR_LONG)
     while choice.room and (least := 2 * least // 3) * choice.spacing >= floor:
         for first in range(0, pages, _SLICE):
             take_pages(choice, first, min(first + _SLICE, pages), least)
             pause()
-    if pages <= most and 8 * (most - choice.room) >= pages:  # the rest is probably more of the same
+    if 0 < pages <= most and 8 * (most - choice.room) >= pages:  # the rest is much the same
         return array("q", (0, pages))
     runs, stop = array("q"), 0
     for run in re.finditer(b"\1+", choice.taken):

@@ -30,8 +30,10 @@ class Sample:
         return pool or self._pools.setdefault(level, MessagePool(self.data, level))
 
 
-# A worker is sent the sample with every job, and should not have to learn it every time.
-_received = functools.lru_cache(4)(Sample)
+@functools.lru_cache(4)
+def _received(data: bytes) -> Sample:
+    """A worker is sent the sample with every job, and should not have to learn it every time."""
+    return Sample(data)
 
 
 def require_size(size: int) -> None:

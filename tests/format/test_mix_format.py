@@ -1,13 +1,11 @@
 """The reader in docs/format/ must decode what `mix` writes, and what release 1 wrote."""
 
 import random
-import re
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support.numbers import KINDS, random_numbers, stored_as
-from support.pages import ROOT, RangeReader
+from support.pages import format_reader
 from support.plans import format_1_payload, payload_of, random_plan, recipe, whole
 from support.samples import BLOCK_KINDS, noise, prose, table
 
@@ -28,15 +26,10 @@ from kt_coder.segments.number_fields import code_numbers
 from kt_coder.segments.plan import Recipe
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 
-PAGES = "mixer", "presets", "transforms", "numbers", "sorting", "segments"
-
 
 @pytest.fixture
 def page():
-    text = "".join((ROOT / f"docs/format/{name}.md").read_text(encoding="utf-8") for name in PAGES)
-    names = {"RangeReader": RangeReader}
-    exec("".join(re.findall(r"```py\n(.*?)```", text, re.DOTALL)), names)
-    return SimpleNamespace(**names)
+    return format_reader()
 
 
 @pytest.mark.parametrize(("level", "size"), [(1, 1500), (5, 700), (9, 300)])

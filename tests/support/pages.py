@@ -3,6 +3,7 @@
 import re
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 TESTS = Path(__file__).parents[1]
 ROOT = TESTS.parent
@@ -27,3 +28,12 @@ def documented(page, start, **names):
 
 
 RangeReader = documented("format/coder.md", "class RangeReader")["RangeReader"]
+
+
+def format_reader():
+    """The names that the specification of `mix` defines."""
+    pages = "mixer", "presets", "transforms", "numbers", "sorting", "segments", "dictionaries"
+    text = "".join((ROOT / f"docs/format/{name}.md").read_text(encoding="utf-8") for name in pages)
+    names = {"RangeReader": RangeReader}
+    exec("".join(re.findall(r"```py\n(.*?)```", text, re.DOTALL)), names)
+    return SimpleNamespace(**names)
