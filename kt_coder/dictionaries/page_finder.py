@@ -20,6 +20,7 @@ _STRING = 12  # bytes
 _MOST_STRINGS_BITS = 25  # of the sample, that are looked at
 # A page must share this many of its bytes: more with a long strand, which needs less help.
 _FOR_SHORT, _FOR_LONG, _ONE_MORE_FOR = 8, 80, 12 << 10
+_LOOKED_AT = 4 << 20  # bytes of a strand; by then it has taught itself
 _SLICE = 1 << 14  # pages
 
 
@@ -37,6 +38,7 @@ class _Choice(Struct):
 
 def choose_pages(strand: Buffer, sample: bytes, most: int, pause: Callable[[], object]) -> Rows:
     """At most `most` pages, in runs: how many to pass over, and then how many to take."""
+    strand = memoryview(strand)[:_LOOKED_AT]
     pages, bits = -(-len(sample) // PAGE), table_bits(32 * len(strand), 25)
     choice = _Choice(
         sample=sample,
