@@ -7,7 +7,7 @@ import weakref
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from support.samples import noise, prose
+from support.samples import dna, noise, prose
 from support.streams import flip, layout, pieces
 from support.versions import edited, log_lines
 
@@ -57,14 +57,20 @@ def test_copies_give_way_to_the_mixer_on_data_that_repeats_itself():
     assert len(compress(data, dictionary=form)) < len(compress(data))
 
 
-@pytest.mark.parametrize(
-    "data", [b"", b"x", noise(200, 1), noise(BLOCK, 1), gzip.compress(prose(9000, 7))], ids=len
-)
+@pytest.mark.parametrize("data", [b"", b"x", noise(200, 1), noise(BLOCK, 1), dna(9000)], ids=len)
 def test_a_useless_dictionary_costs_a_few_bytes(data):
     for useless in b"", bytes(range(256)) * 9:
         blob = compress(data, dictionary=useless)
         assert len(blob) <= len(compress(data)) + 7
         assert decompress(blob, dictionary=useless) == data
+
+
+def test_what_is_unpacked_is_primed_too():
+    text = noise(70_000).hex().encode()
+    data = gzip.compress(text)
+    blob = compress(data, dictionary=text)
+    assert 20 * len(blob) < len(data)
+    assert decompress(blob, dictionary=text) == data
 
 
 def test_every_interface_writes_and_reads_the_same():
