@@ -1,7 +1,7 @@
 """Sort a text's valleys.
 
 A quicksort on five bytes at a time settles most. Those in long repeats are left tied, and are then
-settled by the ranks of later valleys, twice as far on in each round. So no text takes quadratic time.
+settled by the ranks of later valleys, twice as far on in each round, so that none takes long.
 """
 
 from array import array
