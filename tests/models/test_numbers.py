@@ -63,11 +63,9 @@ def test_a_grid_costs_about_its_entropy(shape, method):
         values = values.cumsum(axis)
     grid = dict(zip(("row", "plane"), shape[:0:-1], strict=False))
     entropy = math.log2(50 * math.sqrt(2 * math.pi * math.e))
-    assert (
-        entropy
-        < bits_a_value(values.astype("i4"), method, **grid)
-        < entropy + 0.9 * len(grid) + 0.1
-    )
+    learning = 0.15 if method is Method.NEURAL else 0.1  # a network has many more weights
+    bits = bits_a_value(values.astype("i4"), method, **grid)
+    assert entropy < bits < entropy + 0.9 * len(grid) + learning
 
 
 def test_the_network_learns_what_no_regression_can():
