@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from kt_coder.dictionaries.copies import BYTES_PER_COPY, COLUMNS, Copies
-from kt_coder.dictionaries.spans import blank_rows
+from kt_coder.dictionaries.page_finder import worth_learning
+from kt_coder.dictionaries.spans import PAGE, blank_rows
 from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import (
@@ -82,6 +83,16 @@ def find_copies(data: Buffer, index: Index, pause: Callable[[], object]) -> Copi
         pause()
     list_rows(search, rows := blank_rows(COLUMNS * search.count))
     return Copies(rows)
+
+
+def may_do_harm(copies: Copies, size: int, payload_size: int) -> bool:
+    """Many short copies, as from the lines of a log, cost more than a mixer that knows them."""
+    are_many = 64 * len(copies) > payload_size and 64 * (size - copies.size) > size
+    if not are_many:
+        return False
+    spans = ((source // PAGE, (source + length) // PAGE) for _, length, source in copies.each())
+    pages = {page for first, last in spans for page in range(first, last + 1)}
+    return PAGE * len(pages) <= worth_learning(size)
 
 
 @kernel

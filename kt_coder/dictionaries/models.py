@@ -11,11 +11,10 @@ from typing import ClassVar, Self
 
 from kt_coder.coder.channel import Watcher
 from kt_coder.dictionaries.copies import NO_COPIES, Copies, read_copies, write_copies
-from kt_coder.dictionaries.copy_finder import LEAST_ALONE, find_copies
+from kt_coder.dictionaries.copy_finder import LEAST_ALONE, find_copies, may_do_harm
 from kt_coder.dictionaries.message_pool import MOST_LEARNT, most_coder_bytes
 from kt_coder.dictionaries.messages import LONGEST, MessageCoder
-from kt_coder.dictionaries.page_finder import PAGE
-from kt_coder.dictionaries.primed import PrimedMix, PrimedUnpacked, worth_learning
+from kt_coder.dictionaries.primed import PrimedMix, PrimedUnpacked
 from kt_coder.dictionaries.sample import Sample
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models import registry
@@ -128,12 +127,12 @@ class Patch(WithDictionary):
         is_learnt = size <= LONGEST and len(sample.data) <= MOST_LEARNT
         if is_learnt or size < SHORT_BLOCK:
             yield (message := Message(self.inner).using(sample).encode(data, size))
-        if is_learnt and 8 * copies.size < 7 * size:
+        if is_learnt and 8 * copies.size < 7 * size:  # a patch would have to learn it again
             if size >= SHORT_BLOCK or 2 * len(message.payload) > size:  # it may be of no help
                 yield self._patched(data, NO_COPIES, b"", watch)
             return
         yield (patched := self._patched(data, copies, sample.data, watch))
-        if not is_learnt and _may_do_harm(copies, size, len(patched.payload)):
+        if not is_learnt and may_do_harm(copies, size, len(patched.payload)):
             yield self._patched(data, NO_COPIES, sample.data, watch)
 
     def _patched(self, data: Buffer, copies: Copies, pages: bytes, watch: Watcher | None) -> Coded:
@@ -142,9 +141,8 @@ class Patch(WithDictionary):
         writer = writer if copies else writer.told_of(self._arrays)
         coded = writer.encode(new, len(new), watch=scaled(watch, len(data), len(new) or 1))
         payload = write_copies(copies) + coded.payload
-        return Coded(
-            model_for(self.mark, _parse(str(coded.model))), payload, 8 * len(payload), None
-        )
+        without_sample = model_for(self.mark, _parse(str(coded.model)))
+        return Coded(without_sample, payload, 8 * len(payload), None)
 
     def _writer(self, pages: bytes, size: int) -> Model:
         writer = _primed(self.inner, pages)
@@ -169,16 +167,6 @@ def _primed(model: Model, sample: bytes = b"") -> Model:
     if isinstance(model, Unpacked):
         return PrimedUnpacked(model.level, model.growth, sample)
     return PrimedMix(model.level, sample) if isinstance(model, Mix) else model
-
-
-def _may_do_harm(copies: Copies, size: int, payload_size: int) -> bool:
-    """Many short copies, as from the lines of a log, cost more than a mixer that knows them."""
-    are_many = 64 * len(copies) > payload_size and 64 * (size - copies.size) > size
-    if not are_many:
-        return False
-    spans = ((source // PAGE, (source + length) // PAGE) for _, length, source in copies.each())
-    pages = {page for first, last in spans for page in range(first, last + 1)}
-    return PAGE * len(pages) <= worth_learning(size)
 
 
 def _beside_inner(size: int) -> int:

@@ -8,13 +8,11 @@ import re
 from array import array
 from collections.abc import Callable
 
-from kt_coder.dictionaries.spans import Rows
+from kt_coder.dictionaries.spans import PAGE, Rows
 from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, I16s, Struct, U8s, struct, zeros
 from kt_coder.native.scalars import load_big_endian, shift_right
-
-PAGE = 1024  # bytes; this is part of the format
 
 _STRING = 12  # bytes
 _MOST_STRINGS_BITS = 25  # of the sample, that are looked at
@@ -34,6 +32,11 @@ class _Choice(Struct):
     scores: I16s  # by page; never too low
     taken: U8s
     room: int  # for more pages
+
+
+def worth_learning(size: int) -> int:
+    """Learning takes as long as coding, and a long strand soon teaches itself."""
+    return min((256 << 10) + 4 * size, 4 << 20)
 
 
 def choose_pages(strand: Buffer, sample: bytes, most: int, pause: Callable[[], object]) -> Rows:

@@ -4,12 +4,13 @@ A strand's code starts by listing those pages, so a reader chooses nothing.
 """
 
 import itertools
+import weakref
 from collections.abc import Callable, Sequence
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import ENCODE
-from kt_coder.dictionaries.page_finder import PAGE, choose_pages
-from kt_coder.dictionaries.spans import Rows, blank_rows, code_rows
+from kt_coder.dictionaries.page_finder import choose_pages, worth_learning
+from kt_coder.dictionaries.spans import PAGE, Rows, blank_rows, code_rows
 from kt_coder.errors import CorruptError
 from kt_coder.models.mix.chunks import MAX_STEPS, Chunks, code_chunks
 from kt_coder.models.mix.described import Described
@@ -30,23 +31,18 @@ def most_primer(size: int) -> int:
     return min((1 << 20) + 16 * size, 16 << 20)
 
 
-def worth_learning(size: int) -> int:
-    """Learning takes as long as coding, and a long strand soon teaches itself."""
-    return min((256 << 10) + 4 * size, 4 << 20)
-
-
 class PrimedMix(Mix):
     """With no sample, it can only say what it needs and list its segments."""
 
     def __init__(self, level: int, sample: bytes = b"") -> None:
         super().__init__(level)
-        self._sample = sample
+        self.sample = sample
 
     def memory(self, size: int) -> int:
         return super().memory(size + most_primer(size)) + size
 
     def _unpacked(self, growth: int) -> Unpacked:
-        return PrimedUnpacked(self.level, growth, self._sample)
+        return PrimedUnpacked(self.level, growth, self.sample)
 
     def _plan(self, data: Buffer, arrays: Sequence[Array], pause: Callable[[], object]) -> Plan:
         plan = super()._plan(data, arrays, pause)
@@ -61,7 +57,7 @@ class PrimedMix(Mix):
         """Enough to give up the block sort, which cannot be primed."""
         if len(data) > _SHORT_SORT:
             return False
-        runs = choose_pages(data, self._sample, len(data) // PAGE, pause)
+        runs = choose_pages(data, self.sample, len(data) // PAGE, pause)
         return 4 * PAGE * sum(runs[1::2]) > len(data)
 
     def _read_head(self, payload: Buffer, size: int) -> tuple[Plan, list[Buffer]]:
@@ -70,7 +66,7 @@ class PrimedMix(Mix):
 
     def _primed(self, plan: Plan, size: int) -> Plan:
         recipes = [
-            each._replace(model=_Primed(each.model.description, self._sample, self.memory(size)))
+            each._replace(model=_Primed(each.model.description, self, self.memory(size)))
             if isinstance(each.model, Described)
             else each
             for each in plan.recipes
@@ -92,9 +88,10 @@ class _Primed(Described):
 
     can_be_followed = False  # without the dictionary
 
-    def __init__(self, description: Description, sample: bytes, room: int) -> None:
+    def __init__(self, description: Description, owner: PrimedMix, room: int) -> None:
         super().__init__(description)
-        self._sample, self._room = sample, room
+        self._owner = weakref.proxy(owner)  # caches of recipes must not keep the sample
+        self._room = room
 
     def memory(self, size: int) -> int:
         return self._room - size
@@ -123,7 +120,7 @@ class _Primed(Described):
         most = worth_learning(len(data)) // PAGE
         while most and not self._fits(most * PAGE, len(data)):
             most //= 2
-        return choose_pages(data, self._sample, most, pause)
+        return choose_pages(data, self._owner.sample, most, pause)
 
     def _code_pages(self, channel: Channel, runs: Rows, count: int) -> list[Buffer]:
         watch, channel.watch = channel.watch, None  # which is to hear only of the strand
@@ -135,8 +132,9 @@ class _Primed(Described):
         code_rows(channel, runs := runs or blank_rows(2 * length[0]), 2)
         channel.watch = watch
         edges = itertools.batched(itertools.accumulate(runs), 2, strict=True)
-        pages = [memoryview(self._sample)[first * PAGE : stop * PAGE] for first, stop in edges]
-        if sum(runs) > -(-len(self._sample) // PAGE):
+        sample = memoryview(self._owner.sample)
+        pages = [sample[first * PAGE : stop * PAGE] for first, stop in edges]
+        if sum(runs) > -(-len(sample) // PAGE):
             raise CorruptError("its pages lie outside the dictionary")
         if not self._fits(size := sum(map(len, pages)), count):
             raise CorruptError(f"a strand of {count} bytes cannot learn {size} bytes")

@@ -16,6 +16,8 @@ from kt_coder.native.scalars import leading_zeros
 
 type Rows = array[int]  # flat, of type "q"
 
+PAGE = 1024  # bytes; the unit of the spans that the mixer learns
+
 _WIDTH_BITS, _WIDEST = 6, 40
 _LEARNT_BITS = 9
 _TREE = 1 << _LEARNT_BITS

@@ -1,9 +1,10 @@
 """`dictionary=` in the file API."""
 
+import gc
 import gzip
 import io
 import multiprocessing
-import weakref
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -127,12 +128,12 @@ def test_what_a_memlimit_writes_it_reads(data):
 
 
 def test_no_cache_keeps_a_dictionary_alive():
-    dictionary = Dictionary(OLD)
+    old = OLD[1:]
+    before = sys.getrefcount(old)
     for data in NEW[:100], NEW:
-        assert decompress(compress(data, dictionary=dictionary), dictionary=dictionary) == data
-    sample = weakref.ref(choose_sample(dictionary))
-    del dictionary
-    assert sample() is None
+        assert decompress(compress(data, dictionary=old), dictionary=old) == data
+    gc.collect()
+    assert sys.getrefcount(old) == before
 
 
 def test_bad_options_leave_the_file_alone(tmp_path):
