@@ -25,6 +25,7 @@ from kt_coder.native.memory import Buffer
 from kt_coder.planning.short_blocks import SHORT_BLOCK
 from kt_coder.segments.contents import Entry
 
+_WORTH_LEARNING_AGAIN = 8 << 10  # copied bytes, of a block that could be a message
 _FINDER_BYTES = 48 << 20  # to choose pages, from the largest dictionary
 
 _parse = functools.lru_cache(registry.parse)
@@ -127,7 +128,7 @@ class Patch(WithDictionary):
         is_learnt = size <= LONGEST and len(sample.data) <= MOST_LEARNT
         if is_learnt or size < SHORT_BLOCK:
             yield (message := Message(self.inner).using(sample).encode(data, size))
-        if is_learnt and 8 * copies.size < 7 * size:  # a patch would have to learn it again
+        if is_learnt and copies.size < min(_WORTH_LEARNING_AGAIN, 7 * size // 8 + 1):
             if size >= SHORT_BLOCK or 2 * len(message.payload) > size:  # it may be of no help
                 yield self._patched(data, NO_COPIES, b"", watch)
             return
