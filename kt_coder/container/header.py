@@ -27,7 +27,7 @@ _CRC_SIZE = 2
 _CHECK_SIZE = 4
 _CONTINUES, _LAST = 2, 1
 _MAX_NUMBER_BYTES = 9
-_DICTIONARY_MARKS = b"\xfe", b"\xff"  # before a model, which is then followed by a name
+_DICTIONARY_MARKS = b"\x80", b"\x81"  # before a model, which is then followed by a name
 _NAME_SIZE = 4
 MAX_HEADER_SIZE = LEAD_SIZE + (1 << _LENGTH_BITS) - 1 + _CRC_SIZE
 

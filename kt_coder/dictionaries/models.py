@@ -60,7 +60,7 @@ class WithDictionary(Model):
 class Message(WithDictionary):
     """A short block, under the mixer that has learnt the dictionary."""
 
-    name, mark = "message", 254
+    name, mark = "message", 128
 
     def memory(self, size: int) -> int:
         return most_coder_bytes(*self.inner.values)
@@ -78,7 +78,7 @@ class Message(WithDictionary):
 class Patch(WithDictionary):
     """Copies from the dictionary, and the rest under `inner`. Or else it writes a `Message`."""
 
-    name, mark = "patch", 255
+    name, mark = "patch", 129
     _arrays: Sequence[Array] = ()
     _memlimit: int | None = None
 

@@ -38,7 +38,7 @@ def test_the_other_methods(page):
 
 def test_a_block_that_is_a_message(page):
     (block,) = layout(blob := kt_coder.compress(LINE, dictionary=SAMPLE))
-    assert blob[block.payload_position - 9 : block.payload_position - 6] == bytes([254, 1, 4])
+    assert blob[block.payload_position - 9 : block.payload_position - 6] == bytes([128, 1, 4])
     assert page.read_message(blob[block.payload_position :], SAMPLE, 5, len(LINE)) == LINE
 
 
