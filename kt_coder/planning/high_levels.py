@@ -15,7 +15,7 @@ from kt_coder.models.mix.presets import LAST_WORD, WORD, Kind, last, preset, rec
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.parts import Part
 
-_LEAST_SIZE = 48 << 10
+_LEAST_FRESH = 64 << 10  # stating it takes up to 200 bytes
 
 
 class _Level(NamedTuple):
@@ -40,7 +40,7 @@ class _Ranking(NamedTuple):
 _AFTER_WORD = Bits(f.LONG_FOLLOWERS, 0xFFFF << 32)
 _BY_THREE_CLASSES = Selector(Bits(f.CLASSES, 0xFFF))
 _BY_GRADE = Selector(Bits(f.MATCH, 0x3F << 16))
-_BY_MARK = Selector(last(1, f.MARKS))
+_BY_BYTE_AND_A_HALF = Selector(recent(0xFFF))
 _BY_FIRST_KNOWN = Selector(last(1, f.KNOWN))
 
 _TEXT = _Ranking(
@@ -78,7 +78,7 @@ _TEXT = _Ranking(
     ],
     [
         *(p.BY_CLASS, p.BY_KNOWN, _BY_THREE_CLASSES, p.BY_EXPECTED, p.BY_BYTE),
-        *(Selector(Bits(f.SHAPE, 0xFFF0)), p.BY_SECOND_BYTE, p.BY_COLUMN),
+        *(Selector(Bits(f.SHAPE, 0xFFF0)), _BY_BYTE_AND_A_HALF, p.BY_COLUMN),
     ],
 )
 _PROSE = _Ranking(
@@ -95,7 +95,7 @@ _PROSE = _Ranking(
     ],
     [
         *(p.BY_CLASS, _BY_FIRST_KNOWN, _BY_THREE_CLASSES, p.BY_SECOND_BYTE, p.BY_BYTE),
-        *(p.BY_EXPECTED, Selector(Bits(f.WORD, 0x3FF << 32)), p.BY_THIRD_BYTE),
+        *(p.BY_EXPECTED, _BY_BYTE_AND_A_HALF),
     ],
 )
 _BINARY = _Ranking(
@@ -167,7 +167,7 @@ _RANKINGS = {
 
 
 def for_high_levels(choice: Choice, part: Part, level: int) -> Choice:
-    if level < FINE_LEVEL or part.size < _LEAST_SIZE or choice.kind not in _RANKINGS:
+    if level < FINE_LEVEL or part.fresh < _LEAST_FRESH or choice.kind not in _RANKINGS:
         return choice
     ranking, limits, roomiest = _RANKINGS[choice.kind], _LEVELS[level], preset(Kind.TEXT, level)
     return choice.but(

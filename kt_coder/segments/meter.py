@@ -54,7 +54,8 @@ class Meter:
 
     def spread(self, bits: int) -> None:
         """Share a code evenly among the bytes, where it cannot be followed through them."""
-        sums = itertools.pairwise(bits * end // max(self._ends[-1], 1) for end in [0, *self._ends])
+        ends = [0, *self._ends]
+        sums = itertools.pairwise(bits * end // max(ends[-1], 1) for end in ends)
         self.stops = [
             [(segment.size, after - before)]
             for (_, segment), (before, after) in zip(self.strand, sums, strict=True)

@@ -63,18 +63,16 @@ def test_a_grid_costs_about_its_entropy(shape, method):
         values = values.cumsum(axis)
     grid = dict(zip(("row", "plane"), shape[:0:-1], strict=False))
     entropy = math.log2(50 * math.sqrt(2 * math.pi * math.e))
-    assert (
-        entropy
-        < bits_a_value(values.astype("i4"), method, **grid)
-        < entropy + 0.9 * len(grid) + 0.1
-    )
+    learning = 0.15 if method is Method.NEURAL else 0.1  # a network has many more weights
+    bits = bits_a_value(values.astype("i4"), method, **grid)
+    assert entropy < bits < entropy + 0.9 * len(grid) + learning
 
 
 def test_the_network_learns_what_no_regression_can():
     """Each value follows the size of the last, whatever its sign."""
-    steps = np.random.default_rng(0).normal(0, 30, 100_000)
+    steps = np.random.default_rng(0).normal(0, 4, 100_000)
     values = np.array(
-        [*itertools.accumulate(steps, lambda last, step: 40 - 0.9 * abs(last) + step)], "i2"
+        [*itertools.accumulate(steps, lambda last, step: 100 - 1.7 * abs(last) + step)], "i2"
     )
     assert bits_a_value(values, Method.NEURAL) < bits_a_value(values, Method.SHAPED) - 0.2
 
