@@ -13,7 +13,9 @@ PACKAGE = Path(__file__).parent.parent / "kt_coder"
 LAYERS = [
     *("kt_coder.__version__", "kt_coder.errors", "kt_coder.extras"),
     *("kt_coder.native", "kt_coder.theory", "kt_coder.coder", "kt_coder.distributions"),
-    *(f"kt_coder.coder.{name}" for name in ("single_steps", "stream", "encoder", "decoder")),
+    *(f"kt_coder.coder.{name}" for name in ("single_steps", "stream", "model_loop")),
+    *(f"kt_coder.coder.{name}" for name in ("model_walk", "encoder", "decoder")),
+    "kt_coder.kit",
     *("kt_coder.transforms", "kt_coder.models", "kt_coder.segments", "kt_coder.planning"),
     *("kt_coder.unpacking", "kt_coder.models.mix.model"),
     *("kt_coder.jobs", "kt_coder.container", "kt_coder.analysis", "kt_coder.integrations"),

@@ -9,7 +9,8 @@ import numpy as np
 
 from kt_coder.coder import frame
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.predictor import Predictor
+from kt_coder.coder.model_walk import Walk
+from kt_coder.coder.predictor import Description, Predictor
 from kt_coder.coder.range_coder import DECODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder
 from kt_coder.coder.stream import MISMATCH, Stream, locate
@@ -82,7 +83,7 @@ class Decoder(Stream):
         with self._lock:
             return self._decode(Gaussian(mean, std), count)
 
-    def decode_with(self, model: Predictor, count: int | None = None) -> Array:
+    def decode_with(self, model: Predictor | Description, count: int | None = None) -> Array:
         """The inverse of `Encoder.encode_with`: `count` symbols, or all that remain in a frame.
 
         They come as uint8 if the model's alphabet fits, so that `bytes` can take them.
@@ -92,19 +93,19 @@ class Decoder(Stream):
             if count is None:
                 raise ValueError("a raw stream does not say how long it is; give count")
             self._expect(count)
-            symbols, alphabet = np.empty(count, np.int64), 2
-            for row in range(count):
-                prediction = model.predict()
+            walk = Walk(self, model, np.empty(count, np.uint8))
+            for row, prediction in walk.steps(self._last - self._symbols):
                 try:
                     if is_binary(prediction):
-                        symbols[row] = symbol = self.decode_bits(prediction)
+                        symbol = self.decode_bits(prediction)
                     else:
-                        symbols[row] = symbol = self.decode(prediction)
-                        alphabet = max(alphabet, len(prediction))
+                        symbol = self.decode(prediction)
+                        walk.make_room_for(len(prediction))
                 except ValueError as error:
-                    raise ValueError(locate(str(error), row, symbols.shape)) from None
-                model.update(symbol)
-            return symbols.astype(np.uint8) if alphabet <= 256 else symbols
+                    raise ValueError(locate(str(error), row, (count,))) from None
+                walk.symbols[row] = symbol
+                walk.model.update(symbol)
+            return walk.symbols
 
     def _decode(self, distribution: Distribution, count: int | None) -> Any:
         shape = distribution.shape or (() if count is None else (operator.index(count),))

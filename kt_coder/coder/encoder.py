@@ -6,7 +6,8 @@ import numpy as np
 
 from kt_coder.coder import frame
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.predictor import Predictor
+from kt_coder.coder.model_walk import Walk
+from kt_coder.coder.predictor import Description, Predictor
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS
 from kt_coder.coder.stream import Stream, locate
@@ -82,25 +83,27 @@ class Encoder(Stream):
         """
         self._encode(symbols, Gaussian(mean, std))
 
-    def encode_with(self, symbols: Any, model: Predictor) -> None:
+    def encode_with(self, symbols: Any, model: Predictor | Description) -> None:
         """Encode each symbol with `model.predict()`, then teach it with `model.update(symbol)`.
 
         `predict` returns P(1) for bits, or else a row of probabilities. Decoding needs a model in
         the state that this one starts in. An error undoes the call, but not the updates.
+        A description, which has only `start()`, starts afresh in each call.
         """
         sequence = _as_symbols(symbols).reshape(-1)
+        walk = Walk(self, model, sequence)
         with self._lock:
             mark, symbols_before = self._settled().mark(), self._symbols
             try:
-                for row, symbol in enumerate(map(int, sequence)):
-                    prediction = model.predict()
+                for row, prediction in walk.steps(len(sequence)):
+                    symbol = int(sequence[row])
                     try:
                         (self.encode_bits if is_binary(prediction) else self.encode)(
                             symbol, prediction
                         )
                     except ValueError as error:
                         raise ValueError(locate(str(error), row, sequence.shape)) from None
-                    model.update(symbol)
+                    walk.model.update(symbol)
             except BaseException:
                 self._settled().rewind(mark)
                 self._symbols = symbols_before

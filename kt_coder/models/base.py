@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from kt_coder.coder.channel import Channel, Watcher
+from kt_coder.coder.predictor import Loop, loop_of
 from kt_coder.coder.predictor import Predictor as Predictor
 from kt_coder.coder.range_coder import DECODE, ENCODE, MEASURE
 from kt_coder.errors import LimitError, OptionError
@@ -182,6 +183,20 @@ class Model(CopiedWhole, ABC):
                 f"this {self} has been trained, but files, blocks and bounds start afresh; "
                 "give a new model, or code with this one through Encoder.encode_with"
             )
+
+    def _compiled_loop(self) -> Loop | None:
+        """See `loop_of`. A subclass with its own `predict` or `update` has none."""
+        is_unchanged = (type(self).predict, type(self).update) == (Model.predict, Model.update)
+        if not (is_unchanged and (loop := loop_of(self._online))):
+            return None
+
+        def train(run: Any) -> None:
+            try:
+                loop(run)
+            finally:
+                self.is_trained |= run.done > 0
+
+        return train
 
     @cached_property
     def _online(self) -> Predictor:

@@ -1,9 +1,5 @@
 """The probability of every symbol in a context, for `predict`."""
 
-from typing import Any
-
-lazy import numpy as np
-
 from kt_coder.models.base import BYTES
 from kt_coder.models.context_counts import (
     LOW_BYTE,
@@ -15,15 +11,8 @@ from kt_coder.models.context_counts import (
 )
 from kt_coder.models.context_decisions import probability_by_decisions
 from kt_coder.models.context_kt import choices, probability
-from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.memory import Buffer, F64s, U8s
-
-
-def predicted_row(table: ContextCounts, data: Buffer, index: int, by_decisions: bool) -> Any:
-    """For the symbol at `index`."""
-    row = np.empty(table.alphabet)
-    _predict(table, data, index, by_decisions, row)
-    return row
+from kt_coder.native.kernel import inline
+from kt_coder.native.memory import F64s, U8s
 
 
 @inline
@@ -33,8 +22,9 @@ def either_probability(by_decisions: int, table: ContextCounts, slot: Slot, byte
     return probability(table, slot, byte)
 
 
-@kernel
-def _predict(table: ContextCounts, data: U8s, index: int, by_decisions: int, row: F64s) -> None:
+@inline
+def fill_row(table: ContextCounts, data: U8s, index: int, by_decisions: int, row: F64s) -> None:
+    """For the symbol at `index`."""
     context = context_at(table, data, index << is_wide(table))
     highs = _fill(table, context, by_decisions, 1.0, row)
     if is_wide(table):

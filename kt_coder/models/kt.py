@@ -1,11 +1,15 @@
 """The Krichevsky-Trofimov estimator on bits: P(1) = (ones + 1/2) / (bits + 1)."""
 
+from functools import partial
+
 from kt_coder.coder.channel import Channel
+from kt_coder.coder.predictor import Loop
 from kt_coder.coder.range_coder import MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.base import BITS, Model, Predictor
 from kt_coder.models.bits import CoinModel, code_bits
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
+lazy from kt_coder.models.coin_loops import code_kt
 lazy from kt_coder.models.markov import Markov
 lazy from kt_coder.theory.code_lengths import kt_worst_regret_bits
 
@@ -20,6 +24,9 @@ class Counts(Struct):
 
     def update(self, bit: int) -> None:
         learn(self, bit)
+
+    def _compiled_loop(self) -> Loop:
+        return partial(code_kt, self)
 
 
 @inline

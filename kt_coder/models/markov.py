@@ -1,7 +1,6 @@
 """A Markov chain, learnt by one KT estimator for each context."""
 
 from functools import partial
-from typing import Any
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder
@@ -18,12 +17,14 @@ from kt_coder.models.context_counts import (
     new_counts,
 )
 from kt_coder.models.context_kt import code_byte
-from kt_coder.models.context_rows import predicted_row
-from kt_coder.models.stepwise import Stepwise
-from kt_coder.native.kernel import kernel_for
-from kt_coder.native.memory import Buffer, U8s
+from kt_coder.models.context_rows import fill_row
+from kt_coder.models.stepwise import Learner, Stepwise
+from kt_coder.native.kernel import kernel, kernel_for
+from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, write_back
 from kt_coder.theory.windows import width_of
+
+_count_bytes = count_bytes.function
 
 
 @kernel_for(MODES)
@@ -43,15 +44,19 @@ def code_bytes(
     write_back(state, table)
 
 
-class _Chain:
-    def __init__(self, order: int, alphabet: int, size: int) -> None:
-        self._table, self._width = new_counts(order, 1, size, alphabet), width_of(alphabet)
+@kernel
+def _learn(table: ContextCounts, data: U8s, start: int, stop: int) -> None:
+    width = width_of(table.alphabet)
+    _count_bytes(table, data, width * start, width * stop)
 
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        count_bytes(self._table, data, self._width * start, self._width * stop)
 
-    def predict(self, data: Buffer, index: int) -> Any:
-        return predicted_row(self._table, data, index, by_decisions=False)
+@kernel
+def _predict(table: ContextCounts, data: U8s, index: int, row: F64s) -> None:
+    fill_row(table, data, index, False, row)
+
+
+def _learner(order: int, alphabet: int, size: int) -> Learner:
+    return Learner(new_counts(order, 1, size, alphabet), _predict, _learn, alphabet)
 
 
 class Markov(AlphabetModel):
@@ -68,7 +73,7 @@ class Markov(AlphabetModel):
         return self.values[0]
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(_Chain, self.order, self.alphabet), self.symbol_bits)
+        return Stepwise(partial(_learner, self.order, self.alphabet), self.symbol_bits)
 
     def _tables(self, size: int, alphabet: int) -> int:
         return counts_memory(self.order, size, alphabet)

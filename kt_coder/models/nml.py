@@ -4,13 +4,17 @@ The coder sends the number of ones and then their places. That has the same leng
 NML's conditionals, which `predict` gives, and is as fast as KT.
 """
 
+from typing import Any
+
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
+from kt_coder.coder.predictor import Loop
 from kt_coder.coder.range_coder import MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.base import BITS, Model, Predictor
 from kt_coder.models.bits import KnownLengthModel, code_bits, ones_in
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
-from kt_coder.theory.shtarkov import count_mass, nml_p_one
+from kt_coder.theory.shtarkov import LONG_HORIZON, count_mass, h_series_table, nml_p_one
+lazy from kt_coder.models.coin_loops import Horizon, code_nml
 lazy from kt_coder.models.multinomial import Multinomial
 lazy from kt_coder.theory.code_lengths import nml_regret_bits
 
@@ -70,6 +74,18 @@ class _Conditionals:
     def update(self, bit: int) -> None:
         self.ones += bit
         self.zeros += 1 - bit
+
+    def _compiled_loop(self) -> Loop | None:
+        return self._code if self.horizon >= LONG_HORIZON else None
+
+    def _code(self, run: Any) -> None:
+        ones, zeros = self.ones, self.zeros
+        state = Horizon(length=self.horizon, ones=ones, zeros=zeros, series=h_series_table())
+        run.stop = min(run.stop, self.horizon - ones - zeros)
+        try:
+            code_nml(state, run)
+        finally:  # Ctrl-C is raised as the kernel returns
+            self.ones, self.zeros = state.ones, state.zeros
 
 
 class NML(KnownLengthModel):

@@ -2,22 +2,44 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
-from kt_coder.native.memory import Buffer
+lazy import numpy as np
+
+from kt_coder.coder.predictor import Loop
+from kt_coder.native.kernel import Kernel
+from kt_coder.native.memory import Buffer, Struct
+lazy from kt_coder.models.history_loop import History, code_history
+lazy from kt_coder.native.calls import address_of
 
 _FIRST_CAPACITY = 1 << 12
 _GROWTH = 4
 
 
-class Learner(Protocol):
-    """A model's state, which reads its history from `data`."""
+class Learner(NamedTuple):
+    """A model's state, and two kernels that read its history from `data`."""
 
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        """Take in the symbols from `start` to `stop`."""
+    state: Struct
+    # (state, data, index, row) gives the probabilities for the symbol at `index`, all before it
+    # having been learnt.
+    fill_row: Kernel
+    # (state, data, start, stop) takes in those symbols. If it can stop short, after at least one,
+    # it returns where it did.
+    take_in: Kernel
+    alphabet: int  # 0 if the row is only P(1)
+    owner: object = None  # of memory that the state points to, but does not keep alive
 
     def predict(self, data: Buffer, index: int) -> Any:
-        """The probabilities for the symbol at `index`, all before it having been learnt."""
+        row = self.new_row()
+        self.fill_row(self.state, data, index, row)
+        return row if self.alphabet else float(row[0])
+
+    def learn(self, data: Buffer, start: int, stop: int) -> None:
+        while start < stop:
+            start = self.take_in(self.state, data, start, stop) or stop
+
+    def new_row(self) -> Any:
+        return np.empty(self.alphabet or 1)
 
 
 class Stepwise:
@@ -60,8 +82,30 @@ class Stepwise:
             self._length += 1
             self._learner.learn(self._history, index, self._length)
 
+    def _compiled_loop(self) -> Loop:
+        return self._code
+
+    def _code(self, run: Any) -> None:
+        """It stops where the history is full, and leaves the growing to `update`."""
+        with self._lock:
+            learner, width = self._learner, max(self._symbol_bits // 8, 1)
+            run.stop = min(run.stop, len(self._history) // width - self._length)
+            run.row = row = learner.new_row()  # so the run keeps it alive
+            history = History(
+                state=learner.state,
+                predict=address_of(learner.fill_row),
+                learn=address_of(learner.take_in),
+                data=self._history,
+                length=self._length,
+                row=row,
+                alphabet=learner.alphabet,
+            )
+            try:
+                code_history(history, run)
+            finally:  # Ctrl-C is raised as the kernel returns
+                self._length = history.length
+
     def _replay(self, history: bytes) -> None:
         learner, copy = self._new_learner(len(history)), bytearray(history)
-        if self._length:
-            learner.learn(copy, 0, self._length)
+        learner.learn(copy, 0, self._length)
         self._learner, self._history = learner, copy

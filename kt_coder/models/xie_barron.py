@@ -4,7 +4,10 @@ KT's regret is half a bit higher on constant sequences than elsewhere. Xie and B
 (Freund 1996, section 6) spends a little prior mass there.
 """
 
+from functools import partial
+
 from kt_coder.coder.channel import Channel
+from kt_coder.coder.predictor import Loop
 from kt_coder.coder.range_coder import MODES, RangeCoder
 from kt_coder.models import kt
 from kt_coder.models.base import Predictor
@@ -12,6 +15,7 @@ from kt_coder.models.bits import KnownLengthModel, code_bits
 from kt_coder.native.kernel import inline, kernel_for
 from kt_coder.native.memory import Buffer, Struct, U8s, struct
 from kt_coder.theory.endpoints import endpoint_coins
+lazy from kt_coder.models.coin_loops import code_xie_barron
 lazy from kt_coder.theory.code_lengths import xie_barron_worst_regret_bits
 
 # A coin that falls this far behind cannot matter again within the horizon. Dropping it keeps
@@ -20,7 +24,7 @@ _NEGLIGIBLE = 2.0**-900
 
 
 @struct
-class _Mixture(Struct):
+class Mixture(Struct):
     counts: kt.Counts
     rare: float  # P(1) for the low coin, P(0) for the high one
     # The coins' posterior weights, as multiples of KT's.
@@ -28,14 +32,17 @@ class _Mixture(Struct):
     high: float
 
     def predict(self) -> float:
-        return _p_one(self)
+        return p_one(self)
 
     def update(self, bit: int) -> None:
-        _learn(self, bit)
+        learn(self, bit)
+
+    def _compiled_loop(self) -> Loop:
+        return partial(code_xie_barron, self)
 
 
 @inline
-def _p_one(mixture: _Mixture) -> float:
+def p_one(mixture: Mixture) -> float:
     low, high, rare = mixture.low, mixture.high, mixture.rare
     if low + high == 0:
         return kt.p_one(mixture.counts)
@@ -43,7 +50,7 @@ def _p_one(mixture: _Mixture) -> float:
 
 
 @inline
-def _learn(mixture: _Mixture, bit: int) -> None:
+def learn(mixture: Mixture, bit: int) -> None:
     counts, rare = mixture.counts, mixture.rare
     if mixture.low + mixture.high > 0:
         alike = counts.ones if bit else counts.seen - counts.ones
@@ -56,14 +63,14 @@ def _learn(mixture: _Mixture, bit: int) -> None:
 
 
 @kernel_for(MODES)
-def _code(mode: int, coder: RangeCoder, state: _Mixture, data: U8s, start: int, stop: int) -> None:
-    code_bits(mode, _p_one, _learn, coder, state, data, start, stop)
+def _code(mode: int, coder: RangeCoder, state: Mixture, data: U8s, start: int, stop: int) -> None:
+    code_bits(mode, p_one, learn, coder, state, data, start, stop)
 
 
-def _prior(horizon: int) -> _Mixture:
+def _prior(horizon: int) -> Mixture:
     mass, rare = endpoint_coins(max(horizon, 1))
     weight = mass / (1 - 2 * mass)
-    return _Mixture(rare=rare, low=weight, high=weight)
+    return Mixture(rare=rare, low=weight, high=weight)
 
 
 class XieBarron(KnownLengthModel):

@@ -16,6 +16,7 @@ from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import F64s, Struct, struct
 
 _SERIES_FROM = 64  # where the series for s, g and h are good to 2e-13
+LONG_HORIZON = 2 * _SERIES_FROM  # below it, conditionals are exact sums
 _STRIDE_BITS = 7  # strides of 1/128 of the way to the nearer end keep sums good to 1e-11
 
 # h(n) is close to the sum of c[i] / ((n - 1/2) (n - 3/2) ... (n - i + 1/2)).
@@ -33,7 +34,7 @@ _TERMS = len(H_SERIES)
 
 
 @struct
-class _Series(Struct):
+class Series(Struct):
     coefficients: F64s
     errors: F64s  # h(n) less the series, below `_SERIES_FROM`
 
@@ -111,10 +112,10 @@ def nml_p_one(horizon: int, ones: int, zeros: int) -> float:
     """NML's probability that the next bit is 1, in constant time."""
     if ones + zeros >= horizon:
         raise ValueError(f"nml's horizon of {horizon} bits has been reached")
-    if horizon < 2 * _SERIES_FROM:
+    if horizon < LONG_HORIZON:
         one, zero = _completions(horizon, ones + 1, zeros), _completions(horizon, ones, zeros + 1)
         return one / (one + zero)
-    return _reweighted_kt(horizon, ones, zeros, _series())
+    return reweighted_kt(horizon, ones, zeros, h_series_table())
 
 
 def _completions(horizon: int, ones: int, zeros: int) -> int:
@@ -127,7 +128,7 @@ def _completions(horizon: int, ones: int, zeros: int) -> int:
 
 
 @kernel
-def _reweighted_kt(horizon: int, ones: int, zeros: int, series: _Series) -> float:
+def reweighted_kt(horizon: int, ones: int, zeros: int, series: Series) -> float:
     """NML is KT with each final count k reweighted by h(k) h(horizon - k)."""
     one = (ones + 0.5) * _mean_weight(horizon, ones + 1, zeros, series)
     zero = (zeros + 0.5) * _mean_weight(horizon, ones, zeros + 1, series)
@@ -135,7 +136,7 @@ def _reweighted_kt(horizon: int, ones: int, zeros: int, series: _Series) -> floa
 
 
 @inline
-def _mean_weight(horizon: int, ones: int, zeros: int, series: _Series) -> float:
+def _mean_weight(horizon: int, ones: int, zeros: int, series: Series) -> float:
     """The mean of h(k) h(horizon - k) under KT's beta-binomial law for the final count k.
 
     By Vandermonde's identity, each product of two terms of the series has a closed-form mean.
@@ -151,7 +152,7 @@ def _mean_weight(horizon: int, ones: int, zeros: int, series: _Series) -> float:
 
 
 @inline
-def _repair(horizon: int, rare: int, common: int, series: _Series) -> float:
+def _repair(horizon: int, rare: int, common: int, series: Series) -> float:
     """What the series misses where one bit's final count, now `rare`, is too small for it."""
     if rare >= _SERIES_FROM:
         return 0.0
@@ -175,6 +176,6 @@ def _h_series(coefficients: F64s, n: int) -> float:
 
 
 @functools.cache
-def _series() -> _Series:
+def h_series_table() -> Series:
     errors = [h(n) - _h_series(H_SERIES, n) for n in range(_SERIES_FROM)]
-    return _Series(coefficients=array("d", H_SERIES), errors=array("d", errors))
+    return Series(coefficients=array("d", H_SERIES), errors=array("d", errors))

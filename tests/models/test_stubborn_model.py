@@ -72,7 +72,7 @@ def test_scouting_changes_no_choice():
     plain, scouted = KTRace(len(data), KT_CLASS), KTRace(len(data), KT_CLASS)
     finals = [scouted.scout(stride, data, len(data)) for stride in (1, 2, 3, 4)]
     for race in (plain, scouted):
-        race.learn(data, 0, len(data))
+        race.learner().learn(data, 0, len(data))
     assert (scouted.log_loss_bits, scouted.switches) == (plain.log_loss_bits, plain.switches)
     standings = list(plain.standings(data, len(data)))
     assert list(scouted.standings(data, len(data))) == standings
@@ -101,7 +101,7 @@ def test_binary_search_is_exact_at_every_step(seed):
     bits = phases(seed, 600)
     data, race = np.packbits(bits).tobytes(), BinaryRace()
     for index, (bit, least) in enumerate(zip(bits, least_scores(bits), strict=True)):
-        before, p_one = race.held, race.predict(data, index)
+        before, p_one = race.held, race.learner().predict(data, index)
         kept_phi = before.phi_bits - math.log2(p_one if bit else 1 - p_one)
         race.follow(data, index, index + 1)
         switches = kept_phi >= least + 1
@@ -167,7 +167,7 @@ def test_certificate(machine_class, kind):
     data = {"noise": noise(50_000), "changing": CHANGING * 9}.get(kind) or contrary(model, 4000)
     count = model.symbols_in(len(data))
     race = BinaryRace() if model.alphabet == 2 else KTRace(count, kt_class(256, model.is_declared))
-    race.learn(data, 0, count)
+    race.learner().learn(data, 0, count)
     best = next(race.standings(data, count))
     certificate = Certificate.of(best.phi_bits, race.switches, race.gaps_bits)
     coded, guarantee = new_model(machine_class).measure(data, count)

@@ -5,9 +5,6 @@ Ng, Hutter and Bowling 2012). That lets a context change its mind, and keeps a p
 """
 
 from functools import partial
-from typing import Any
-
-lazy import numpy as np
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, MODES, PROBABILITY_ONE, RangeCoder, code_bit
@@ -23,7 +20,7 @@ from kt_coder.models.ctw.tree import (
     pass_bit,
     rewind,
 )
-from kt_coder.models.stepwise import Stepwise
+from kt_coder.models.stepwise import Learner, Stepwise
 from kt_coder.native.kernel import kernel, kernel_for
 from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, write_back
@@ -57,7 +54,7 @@ def _learn(tree: Tree, data: U8s, start: int, stop: int) -> None:
 
 
 @kernel
-def _predict(tree: Tree, row: F64s) -> None:
+def _predict(tree: Tree, data: U8s, index: int, row: F64s) -> None:
     for byte in range(BYTES):
         row[byte] = 1.0
         for place in range(7, -1, -1):
@@ -67,17 +64,8 @@ def _predict(tree: Tree, row: F64s) -> None:
         rewind(tree)
 
 
-class _Learner:
-    def __init__(self, size: int, depth: int) -> None:
-        self.tree = new_tree(size, depth)
-
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        _learn(self.tree, data, start, stop)
-
-    def predict(self, data: Buffer, index: int) -> Any:
-        row = np.empty(BYTES)
-        _predict(self.tree, row)
-        return row
+def _learner(size: int, depth: int) -> Learner:
+    return Learner(new_tree(size, depth), _predict, _learn, BYTES)
 
 
 class CTW(Model):
@@ -102,7 +90,7 @@ class CTW(Model):
         return most_nodes(size, self.depth) * NODE_BYTES
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(_Learner, depth=self.depth))
+        return Stepwise(partial(_learner, depth=self.depth))
 
     def _guarantee(self, data: Buffer, count: int) -> Guarantee:
         best_bits, bound_bits = best_trees(memoryview(data)[:count], self.depth)

@@ -12,7 +12,7 @@ from kt_coder.models.mix.mixer import weight_bytes
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.mix.spares import with_chunks
 from kt_coder.native.memory import Buffer
-lazy from kt_coder.models.mix.online import OnlineMixer
+lazy from kt_coder.models.mix.online import online_mixer
 lazy from kt_coder.models.stepwise import Stepwise
 
 OTHER_TABLES = 16 << 20
@@ -37,7 +37,7 @@ class Described(Model):
         return _table_bytes(self.description, size)
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(OnlineMixer, self.description))
+        return Stepwise(partial(online_mixer, self.description))
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         def run(chunks: Chunks) -> None:

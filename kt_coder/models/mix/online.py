@@ -1,48 +1,49 @@
 """`predict` and `update` for the mixer, on the same engine, with no filter and no shortcuts."""
 
-from typing import Any
+from typing import Annotated, Any
 
-lazy import numpy as np
-
-from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
-from kt_coder.coder.range_coder import ENCODE
+from kt_coder.coder.channel import Channel
+from kt_coder.coder.range_coder import ENCODE, RangeCoder
+from kt_coder.models.base import BYTES
 from kt_coder.models.mix.byte_code import BRANCHES, child_of
-from kt_coder.models.mix.chunks import MAX_STEPS, code_chunks, new_chunks
+from kt_coder.models.mix.chunks import Chunks, code_chunks, new_chunks
 from kt_coder.models.mix.counters import request_lines
 from kt_coder.models.mix.description import Description
-from kt_coder.models.mix.engine import Engine, open_gate, predict_step, set_contexts
+from kt_coder.models.mix.engine import open_gate, predict_step, set_contexts
 from kt_coder.models.mix.gate import CERTAIN
 from kt_coder.models.mix.nibbles import nibble_probability
+from kt_coder.models.stepwise import Learner
+from kt_coder.native.calls import address_of, call
 from kt_coder.native.kernel import kernel
-from kt_coder.native.memory import Buffer, F64s, U8s
-
-_BATCH = 1 << 12
+from kt_coder.native.memory import F64s, Pointer, Struct, U8s, struct, zeros
 
 
-class OnlineMixer:
-    def __init__(self, description: Description, size: int) -> None:
-        self._code = code_chunks[ENCODE, *description.shape()]
-        self._chunks = new_chunks(description, size)
-        self._chunks.size = 0  # no chunk fits, so none takes a shortcut
-        self._channel = Channel(ENCODE)  # learning is coding, with the code thrown away
-        self._channel.reserve(_BATCH * MAX_STEPS * MAX_STEP_BYTES)
-        self._empty = self._channel.mark()
+@struct
+class _Online(Struct):
+    chunks: Annotated[Any, Pointer(Chunks)]
+    encode: int  # the address of the chunks' loop
+    coder: Annotated[Any, Pointer(RangeCoder)]
+    reach: F64s  # scratch, for the probability of arriving at each branch
 
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        for first in range(start, stop, _BATCH):
-            last = min(first + _BATCH, stop)
-            self._code(self._channel.coder, self._chunks, data, first, last)
-            self._channel.rewind(self._empty)
 
-    def predict(self, data: Buffer, index: int) -> Any:
-        row = np.empty(256)
-        _predict_byte(self._chunks.engine, data, index, np.empty(BRANCHES), row)
-        return row
+def online_mixer(description: Description, size: int) -> Learner:
+    chunks = new_chunks(description, size)
+    chunks.size = 0  # no chunk fits, so none takes a shortcut
+    encode = address_of(code_chunks[ENCODE, *description.shape()])
+    coder = Channel(ENCODE).coder
+    online = _Online(chunks=chunks, encode=encode, coder=coder, reach=zeros(8 * BRANCHES))
+    return Learner(online, _predict_byte, _learn, BYTES)
 
 
 @kernel
-def _predict_byte(engine: Engine, data: U8s, position: int, reach: F64s, row: F64s) -> None:
-    """`reach` is scratch, for the probability of arriving at each branch."""
+def _learn(online: _Online, data: U8s, start: int, stop: int) -> None:
+    """Learning is coding, with the code thrown away: a coder stays at the end of a full buffer."""
+    call(online.encode, online.coder, online.chunks, data, start, stop)
+
+
+@kernel
+def _predict_byte(online: _Online, data: U8s, position: int, row: F64s) -> None:
+    engine, reach = online.chunks[0].engine, online.reach
     is_gated = open_gate(engine)
     by_flag = engine.gate.p_right / CERTAIN if is_gated else 0.0
     set_contexts(engine, data, position, is_gated)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from kt_coder.coder.range_coder import DECODE, MODES, PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.bits import bit_at
+from kt_coder.models.stepwise import Learner
 from kt_coder.models.stubborn.binary_class import MAX_CHAIN_ORDER, cost_bits, shapes
 from kt_coder.models.stubborn.bit_counts import BitCounts, count_bit, count_up_to, new_bit_counts
 from kt_coder.models.stubborn.race import Race, Standing
@@ -159,8 +160,8 @@ def _write_best_picks(state: _State, entry: int, picks: I64s) -> None:
 
 
 @kernel
-def _p_one(state: _State) -> float:
-    return _held_p_one(state)
+def _predict(state: _State, data: U8s, index: int, row: F64s) -> None:
+    row[0] = _held_p_one(state)
 
 
 @inline
@@ -247,8 +248,8 @@ class BinaryRace(Race):
     def gaps_bits(self) -> float:
         return self._state.gaps.value
 
-    def predict(self, data: Buffer, index: int) -> float:
-        return _p_one(self._state)
+    def learner(self) -> Learner:
+        return Learner(self._state, _predict, _follow, 0, self)
 
     def _post_held(self, now: int) -> None:
         _reenter(self._board, self._state.held)

@@ -23,7 +23,8 @@ from kt_coder.models.context_counts import (
 )
 from kt_coder.models.context_decisions import code_by_decisions
 from kt_coder.models.context_kt import code_byte, commonest
-from kt_coder.models.context_rows import either_probability, predicted_row
+from kt_coder.models.context_rows import either_probability, fill_row
+from kt_coder.models.stepwise import Learner
 from kt_coder.models.stubborn.race import KTMachine, Race, Standing
 from kt_coder.native.kernel import inline, kernel, kernel_for
 from kt_coder.native.memory import Buffer, F64s, Pointer, Struct, U8s, struct
@@ -207,6 +208,12 @@ def _follow(state: _State, data: U8s, start: int, stop: int) -> int:
 
 
 @kernel
+def _predict(state: _State, data: U8s, index: int, row: F64s) -> None:
+    runner = state.runners[state.held]
+    fill_row(runner.counts, data, index, runner.by_decisions, row)
+
+
+@kernel
 def _catch_up_entry(state: _State, entry: int, data: U8s, now: int) -> None:
     _catch_up(state, entry, data, now)
 
@@ -279,9 +286,8 @@ class KTRace(Race):
     def gaps_bits(self) -> float:
         return self._state.gaps.bits()
 
-    def predict(self, data: Buffer, index: int) -> Any:
-        runner = self._runners[self._state.held]
-        return predicted_row(runner.counts, data, index, runner.by_decisions)
+    def learner(self) -> Learner:
+        return Learner(self._state, _predict, _follow, self._tables[0].alphabet, self)
 
     def _post_held(self, now: int) -> None:
         post(self._board, self._state.held, _score(self._runners[self._state.held].weight), now)

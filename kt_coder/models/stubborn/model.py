@@ -7,7 +7,7 @@ from kt_coder.errors import OptionError
 from kt_coder.models.any_alphabet import AlphabetModel, Verdict
 from kt_coder.models.base import BITS, Guarantee, Option, Predictor
 from kt_coder.models.context_counts import counts_memory
-from kt_coder.models.stepwise import Stepwise
+from kt_coder.models.stepwise import Learner, Stepwise
 from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import Race
@@ -48,7 +48,7 @@ class Stubborn(AlphabetModel):
 
     def predictor(self) -> Predictor:
         machine_class = "kt" if self._steps_as_kt and not self.is_declared else self.values[0]
-        return Stepwise(partial(_race, machine_class, self.alphabet), self.symbol_bits)
+        return Stepwise(partial(_learner, machine_class, self.alphabet), self.symbol_bits)
 
     @property
     def _takes_all(self) -> bool:
@@ -70,7 +70,7 @@ class Stubborn(AlphabetModel):
 
     def _bound(self, data: Buffer, count: int, alphabet: int) -> Guarantee:
         race = _race(self.values[0], alphabet, len(data))
-        race.learn(data, 0, count)
+        race.learner().learn(data, 0, count)
         return _certificate(race, data, count)
 
 
@@ -78,6 +78,10 @@ def _race(machine_class: str, alphabet: int, size: int) -> Race:
     if machine_class == "binary":
         return BinaryRace()
     return KTRace(size, kt_class(alphabet, machine_class == "decisions"), alphabet)
+
+
+def _learner(machine_class: str, alphabet: int, size: int) -> Learner:
+    return _race(machine_class, alphabet, size).learner()
 
 
 def _certificate(race: Race, data: Buffer, count: int) -> Guarantee:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kt_coder.coder.channel import Channel
+from kt_coder.models.stepwise import Learner
 from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
 from kt_coder.theory.stubborn_rule import OFF_BOARD, SIZE_COST, Board, next_hypothesis, post
@@ -65,10 +66,6 @@ class Race(ABC):
         """Take in symbols without coding them, as far as `stop` or a switch. Returns how far."""
         return self._follow(self._state, data, start, stop)
 
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        while start < stop:
-            start = self.follow(data, start, stop)
-
     def standings(self, data: Buffer, now: int) -> Iterator[Standing]:
         """The best machine of each entry, lowest score first. This ends the race."""
         self._post_held(now)
@@ -102,8 +99,8 @@ class Race(ABC):
         """The sum over switches of how far the old machine had fallen behind the new."""
 
     @abstractmethod
-    def predict(self, data: Buffer, index: int) -> Any:
-        """The held machine's probabilities for the next symbol, which is at `index`."""
+    def learner(self) -> Learner:
+        """It predicts as the held machine does."""
 
     @abstractmethod
     def _post_held(self, now: int) -> None:

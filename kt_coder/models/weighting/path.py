@@ -8,8 +8,6 @@ they are beyond 2**60 either way, and the loser's weight is taken as 0.
 import ctypes
 from typing import Annotated, Any
 
-lazy import numpy as np
-
 from kt_coder.coder.range_coder import PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.weighting.tries import (
     COUNT,
@@ -23,7 +21,7 @@ from kt_coder.models.weighting.tries import (
     root_of,
     side_of,
 )
-from kt_coder.native.kernel import inline, kernel
+from kt_coder.native.kernel import inline
 from kt_coder.native.memory import F64s, Pointer, Struct, U32s, struct, zeros
 from kt_coder.native.scalars import leading_zeros, prefetch, select, view
 
@@ -183,14 +181,8 @@ def _scale_odds(cell: U32s, factor: float) -> None:
     view(cell, "float64")[0] = odds
 
 
-def predicted_row(path: Path) -> Any:
-    row = np.empty(path.alphabet)
-    _predict(path, row)
-    return row
-
-
-@kernel
-def _predict(path: Path, row: F64s) -> None:
+@inline
+def fill_row(path: Path, row: F64s) -> None:
     _weigh(path)
     for symbol in range(path.alphabet):
         row[symbol] = path.floor

@@ -6,25 +6,24 @@ afresh when its stretch ends.
 
 import operator
 from functools import partial
-from typing import Any
 
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder
 from kt_coder.errors import OptionError
 from kt_coder.models.any_alphabet import AlphabetModel
 from kt_coder.models.base import Guarantee, Predictor
-from kt_coder.models.stepwise import Stepwise
+from kt_coder.models.stepwise import Learner, Stepwise
 from kt_coder.models.weighting.path import (
     Path,
     clear,
     code_symbol,
+    fill_row,
     learn_symbol,
     new_path,
-    predicted_row,
 )
 from kt_coder.models.weighting.tries import CELL_BYTES, new_tries, room_for
 from kt_coder.native.kernel import inline, kernel, kernel_for
-from kt_coder.native.memory import Buffer, U8s
+from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, trailing_zeros, write_back
 from kt_coder.theory.windows import put_symbol, symbol_at, width_of
 lazy from kt_coder.theory.code_lengths import kt_worst_regret_bits
@@ -62,6 +61,11 @@ def _learn(path: Path, data: U8s, start: int, stop: int) -> None:
             learn_symbol(path, symbol_at(data, path.alphabet, index))
 
 
+@kernel
+def _predict(path: Path, data: U8s, index: int, row: F64s) -> None:
+    fill_row(path, row)
+
+
 def _depth(length: int) -> int:
     return max(length - 1, 0).bit_length()
 
@@ -75,16 +79,10 @@ def _new_stretches(length: int, alphabet: int) -> Path:
     return new_path(tries, alphabet, _depth(length), 1)
 
 
-class _Learner:
-    def __init__(self, horizon: int, alphabet: int, size: int) -> None:
-        self._path = _new_stretches(horizon, alphabet)
-        self.learn(b"", 0, 0)
-
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        _learn(self._path, data, start, stop)
-
-    def predict(self, data: Buffer, index: int) -> Any:
-        return predicted_row(self._path)
+def _learner(horizon: int, alphabet: int, size: int) -> Learner:
+    path = _new_stretches(horizon, alphabet)
+    _learn(path, b"", 0, 0)
+    return Learner(path, _predict, _learn, alphabet)
 
 
 class Piecewise(AlphabetModel):
@@ -102,7 +100,7 @@ class Piecewise(AlphabetModel):
         self.horizon = int(horizon)
 
     def predictor(self) -> Predictor:
-        return Stepwise(partial(_Learner, self.horizon, self.alphabet), self.symbol_bits)
+        return Stepwise(partial(_learner, self.horizon, self.alphabet), self.symbol_bits)
 
     def _tables(self, size: int, alphabet: int) -> int:
         return CELL_BYTES * _cells(size, alphabet)

@@ -7,21 +7,19 @@ symbol along the path also finds the next path, and nothing is hashed.
 from functools import partial
 from typing import Any
 
-lazy import numpy as np
-
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder, code_uniform
 from kt_coder.errors import LimitError
 from kt_coder.models.any_alphabet import AlphabetModel
 from kt_coder.models.base import Guarantee, Option, Predictor
-from kt_coder.models.stepwise import Stepwise
+from kt_coder.models.stepwise import Learner, Stepwise
 from kt_coder.models.weighting.path import (
     Path,
     clear,
     code_symbol,
+    fill_row,
     learn_symbol,
     new_path,
-    predicted_row,
 )
 from kt_coder.models.weighting.tree_depth import AUTO, auto_depth, most_auto_bytes
 from kt_coder.models.weighting.tries import (
@@ -33,7 +31,7 @@ from kt_coder.models.weighting.tries import (
     room_for,
 )
 from kt_coder.native.kernel import inline, kernel, kernel_for
-from kt_coder.native.memory import Buffer, U8s
+from kt_coder.native.memory import Buffer, F64s, U8s
 from kt_coder.native.scalars import local_copy, write_back
 from kt_coder.theory.tree_search.recursion import MAX_DEPTH
 from kt_coder.theory.windows import put_symbol, symbol_at, width_of
@@ -85,6 +83,15 @@ def _learn(path: Path, data: U8s, start: int, stop: int) -> None:
         _take(path, index, symbol_at(data, path.alphabet, index))
 
 
+@kernel
+def _predict(path: Path, data: U8s, index: int, row: F64s) -> None:
+    if index >= path.depth:
+        fill_row(path, row)
+    else:
+        for symbol in range(path.alphabet):
+            row[symbol] = 1 / path.alphabet
+
+
 def _layout(length: int, alphabet: int, depth: int) -> tuple[int, int]:
     """The cells and the room of whichever layout needs less, on any `length` symbols."""
     heads = sum(min(alphabet**each, length + 1) for each in range(depth + 1))
@@ -100,18 +107,9 @@ def _new_tree(length: int, alphabet: int, depth: int) -> Path:
     return new_path(new_tries(cells, room), alphabet, depth, alphabet - 1)
 
 
-class _Learner:
-    def __init__(self, alphabet: int, depth: int, size: int) -> None:
-        self._path = _new_tree(size // width_of(alphabet), alphabet, depth)
-
-    def learn(self, data: Buffer, start: int, stop: int) -> None:
-        _learn(self._path, data, start, stop)
-
-    def predict(self, data: Buffer, index: int) -> Any:
-        alphabet = self._path.alphabet
-        return (
-            predicted_row(self._path) if index >= self._path.depth else np.ones(alphabet) / alphabet
-        )
+def _learner(alphabet: int, depth: int, size: int) -> Learner:
+    path = _new_tree(size // width_of(alphabet), alphabet, depth)
+    return Learner(path, _predict, _learn, alphabet)
 
 
 class Tree(AlphabetModel):
@@ -136,7 +134,7 @@ class Tree(AlphabetModel):
         return auto_depth(alphabet) if self.depth == AUTO or alphabet == 1 else self.depth
 
     def predictor(self) -> Predictor:
-        learner = partial(_Learner, self.alphabet, self.depth_for(self.alphabet))
+        learner = partial(_learner, self.alphabet, self.depth_for(self.alphabet))
         return Stepwise(learner, self.symbol_bits)
 
     def _tables(self, size: int, alphabet: int) -> int:

@@ -4,13 +4,14 @@ import ctypes
 import operator
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
 
-from kt_coder.native import scalars
+from kt_coder.native import calls, scalars
 from kt_coder.native.lowering.rules import I8, I64, Call, lowers, widened
 from kt_coder.native.memory import pointer_in
 
@@ -122,3 +123,9 @@ def _local_copy(call: Call, state: Any) -> Any:
     copy = call.builder.bitcast(words, I8.as_pointer())
     _copy_struct(call, copy, state)
     return copy
+
+
+@lowers(calls.call, lambda *_: types.void)
+def _call(call: Call, address: Any, *arguments: Any) -> None:
+    prototype = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+    call.builder.call(call.builder.inttoptr(address, prototype.as_pointer()), arguments)

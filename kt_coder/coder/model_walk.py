@@ -1,0 +1,86 @@
+"""Take a model through a sequence: in its compiled loop where it can, and else step by step."""
+
+import ctypes
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from kt_coder.coder.channel import MAX_STEP_BYTES, Watcher
+from kt_coder.coder.model_loop import MAX_BYTE_ALPHABET, Run
+from kt_coder.coder.predictor import Description, Loop, Predictor, loop_of, started
+from kt_coder.coder.stream import Stream
+from kt_coder.distributions.arrays import Array, kernel_integers
+
+_WORTH_A_LOOP = 8  # symbols
+_FIRST_SLICE = 256
+_SHORT_SECONDS = 0.02  # slices grow while they are quicker than this, so Ctrl-C is never late
+
+
+class Walk:
+    """Encodes from `symbols`, or decodes into them."""
+
+    def __init__(self, stream: Stream, model: Predictor | Description, symbols: Array) -> None:
+        self.model, self.symbols = started(model), symbols
+        self._stream = stream
+
+    def steps(self, most_compiled: int) -> Iterator[tuple[int, Any]]:
+        """Each row that the caller must code and teach the model, with its prediction.
+
+        Those are the rows from `most_compiled` on, and any that no loop took.
+        """
+        channel, count = self._stream._channel, len(self.symbols)
+        loop = loop_of(self.model) if count >= _WORTH_A_LOOP else None
+        row, length = 0, _FIRST_SLICE
+        while row < count:
+            length = min(length, channel.slice_symbols)
+            stop, began = min(row + length, count), time.monotonic()
+            while row < stop:
+                if loop and row < most_compiled:
+                    run = self._run(loop, row, min(stop, most_compiled))
+                    row += run.done
+                    if row == stop:
+                        break
+                    yield row, _refused(run) if run.is_refused else self.model.predict()
+                else:
+                    yield row, self.model.predict()
+                row += 1
+            if time.monotonic() - began < _SHORT_SECONDS:
+                length *= 4
+            if channel.watch:
+                channel.watch(self._stream._settled(), row)
+
+    def make_room_for(self, alphabet: int) -> None:
+        """Decoded symbols are bytes until they might not fit."""
+        if alphabet > MAX_BYTE_ALPHABET:
+            self.symbols = self.symbols.astype(np.int64, copy=False)
+
+    def _run(self, loop: Loop, start: int, stop: int) -> Run:
+        channel, part = self._stream._settled(), kernel_integers(self.symbols[start:stop])
+        channel.reserve((len(part) + 1) * MAX_STEP_BYTES)
+        run = Run(
+            mode=channel.mode,
+            coder=channel.coder,
+            symbols=part,
+            symbol_size=part.itemsize,
+            stop=len(part),
+        )
+        loop(run)
+        self._stream._symbols += run.done
+        return run
+
+
+def watched[S: Stream](stream: S, watch: Watcher) -> S:
+    """The stream, which now reports on its walks."""
+    stream._channel.watch = watch
+    watch(stream._channel, 0)
+    return stream
+
+
+def _refused(run: Run) -> Any:
+    """The prediction at which a loop stopped. Asking again might change the model."""
+    if not run.itemsize:
+        return run.p_one
+    start = ctypes.c_void_p.from_buffer(run, Run.offsets["row"])
+    return np.frombuffer(ctypes.string_at(start, run.alphabet * run.itemsize), f"f{run.itemsize}")
