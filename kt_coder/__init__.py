@@ -8,6 +8,7 @@ from kt_coder.errors import (
     CorruptError,
     KTError,
     LimitError,
+    ModelError,
     OptionError,
     TruncatedError,
     UnsupportedError,
@@ -19,9 +20,11 @@ lazy from kt_coder.coder.encoder import Encoder
 lazy from kt_coder.container.file import open
 lazy from kt_coder.container.incremental import Compressor, Decompressor
 lazy from kt_coder.container.one_shot import compress, decompress
+lazy from kt_coder.kit.compiled import Compiled
 
 __version__ = "1.0.0"
 __all__ = [
+    "Compiled",
     "Compressor",
     "CorruptError",
     "Decoder",
@@ -29,6 +32,7 @@ __all__ = [
     "Encoder",
     "KTError",
     "LimitError",
+    "ModelError",
     "OptionError",
     "TruncatedError",
     "UnsupportedError",

@@ -21,5 +21,9 @@ class LimitError(KTError):
     """The job needs more memory, or is larger, than a stated limit allows."""
 
 
+class ModelError(KTError):
+    """A model of your own could not be loaded or compiled, or failed as it ran."""
+
+
 class OptionError(KTError, ValueError):
     """A model name, level or other option is not valid."""

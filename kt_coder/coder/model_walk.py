@@ -42,7 +42,7 @@ class Walk:
                     row += run.done
                     if row == stop:
                         break
-                    yield row, _refused(run) if run.is_refused else self.model.predict()
+                    yield row, latest_prediction(run) if run.is_refused else self.model.predict()
                 else:
                     yield row, self.model.predict()
                 row += 1
@@ -78,8 +78,8 @@ def watched[S: Stream](stream: S, watch: Watcher) -> S:
     return stream
 
 
-def _refused(run: Run) -> Any:
-    """The prediction at which a loop stopped. Asking again might change the model."""
+def latest_prediction(run: Run) -> Any:
+    """A copy of it. Asking the model again might change the model."""
     if not run.itemsize:
         return run.p_one
     start = ctypes.c_void_p.from_buffer(run, Run.offsets["row"])

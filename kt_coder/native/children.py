@@ -7,27 +7,33 @@ import os
 import subprocess
 import sys
 
-from kt_coder.errors import KTError
+from kt_coder.errors import KTError, ModelError
 from kt_coder.native.cache import Sources
 from kt_coder.native.forking import no_fork
 from kt_coder.native.target import named_cpu
 
 RESULT_MARK = b"\0kt-coder compiled\0"  # start-up scripts may print to the child's output too
 
+type Order = tuple[str, bytes]  # a module whose `translate` makes a kernel, and what to give that
 type _Child = subprocess.Popen[bytes]
 
 _idle: list[_Child] = []
 
 
-def compile_in_child(name: str) -> tuple[Sources, bytes]:
+def compile_in_child(name: str, order: Order | None = None) -> tuple[Sources, bytes]:
     """What the kernel depends on, and its image or object code."""
     if sys.stderr is not None and sys.stderr.isatty():
         module = name.partition("-")[0].removeprefix("kt_coder.")
         sys.stderr.write(f"kt-coder: compiling {module} for this CPU; later runs reuse it\n")
+    request = f"{name} {order[0]} {order[1].hex()}" if order else name
+    answer = None
     if child := _take_idle():
         with contextlib.suppress(KTError):  # it may have just left, or have an old `sys.path`
-            return _ask(child, name)
-    return _ask(_start(), name)
+            answer = _ask(child, name, request)
+    sources, code = answer or _ask(_start(), name, request)
+    if not sources:
+        raise ModelError(code.decode())
+    return sources, code
 
 
 def _take_idle() -> _Child | None:
@@ -62,12 +68,12 @@ def _start() -> _Child:
         ) from None
 
 
-def _ask(child: _Child, name: str) -> tuple[Sources, bytes]:
+def _ask(child: _Child, name: str, request: str) -> tuple[Sources, bytes]:
     assert child.stdin and child.stdout
     messages = b""
     try:
         with contextlib.suppress(OSError):  # if it has ended, its output says why
-            os.write(child.stdin.fileno(), f"{name}\n".encode())
+            os.write(child.stdin.fileno(), f"{request}\n".encode())
         for line in child.stdout:
             if (result := line.partition(RESULT_MARK)[2]).endswith(b"\n"):
                 with no_fork:

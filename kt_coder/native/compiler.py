@@ -1,6 +1,6 @@
 """The child process that compiles kernels, and the only place that sets LLVM's options.
 
-For each name that it reads, it prints a marked JSON line: the source files involved, and the code.
+For each request that it reads, it prints a marked JSON line: the source files involved, and the code.
 Fast-math and fused multiply-add stay off, so every CPU computes the same bits.
 """
 
@@ -15,6 +15,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from kt_coder.errors import ModelError
 from kt_coder.native import elf
 from kt_coder.native.cache import Sources, source_hash
 from kt_coder.native.children import RESULT_MARK
@@ -23,34 +24,56 @@ lazy from kt_coder.native import translation
 
 _IDLE_SECONDS = 10  # it holds a few hundred MB
 _TOOLS = "numba._version", "llvmlite._version", __name__
+_NEED_INTERPRETER = "numba_", "NRT_", "Py", "_Py"  # how such symbols start
 
 
 def main() -> None:
     gc.disable()  # collections are a fifth of Numba's time
     sys.modules["scipy"] = None  # type: ignore[assignment]  # or Numba loads it, to look for BLAS
     translate, machine = translation.translate, _target_machine()
-    ours = [name for name in sys.modules if name.startswith("kt_coder.")]
-    own_sources = _hashed([sys.modules[name] for name in (*ours, *_TOOLS)])
-    while name := _next_name():
-        module, function, *constants = name.split("-")
-        kernel = getattr(importlib.import_module(module), function)[tuple(map(int, constants))]
-        sources = _sources(module) | own_sources
-        code = _object_code(*translate(kernel), machine)
-        result = json.dumps([sources, (elf.linked(code) or code).hex()])
+    own_sources = _sources_so_far()
+    while request := _next_request():
+        name, *order = request.split()
+        if order:
+            sources, code = _compile_to_order(*order, machine=machine)
+        else:
+            module, function, *constants = name.split("-")
+            kernel = getattr(importlib.import_module(module), function)[tuple(map(int, constants))]
+            sources = _sources(module) | own_sources
+            code = _machine_code(*translate(kernel), machine)
+        result = json.dumps([sources, code.hex()])
         sys.stdout.buffer.write(RESULT_MARK + result.encode() + b"\n")
         sys.stdout.buffer.flush()
 
 
-def _next_name() -> str:
+def _compile_to_order(builder: str, details: str, *, machine: Any) -> tuple[Sources, bytes]:
+    """A fault in the user's code comes back as its message, with no sources."""
+    try:
+        module, entry = importlib.import_module(builder).translate(bytes.fromhex(details))
+        code = _machine_code(module, entry, machine)
+        for symbol in *module.functions, *module.global_variables:
+            if symbol.is_declaration and symbol.name.startswith(_NEED_INTERPRETER):
+                raise ModelError(f"it needs {symbol.name}, which compiled code does not have")
+    except ModelError as error:
+        return {}, str(error).encode()
+    return _sources_so_far(), code
+
+
+def _sources_so_far() -> Sources:
+    ours = [name for name in sys.modules if name.startswith("kt_coder.")]
+    return _hashed([sys.modules[name] for name in (*ours, *_TOOLS)])
+
+
+def _next_request() -> str:
     leaving = threading.Timer(_IDLE_SECONDS, os._exit, [0])
     leaving.daemon = True
     leaving.start()
-    name = sys.stdin.buffer.readline().decode().strip()
+    request = sys.stdin.buffer.readline().decode().strip()
     leaving.cancel()
-    return name
+    return request
 
 
-def _object_code(module: Any, entry: str, machine: Any) -> bytes:
+def _machine_code(module: Any, entry: str, machine: Any) -> bytes:
     for function in module.functions:
         if function.name == entry:
             function.name = ENTRY_SYMBOL
@@ -62,7 +85,8 @@ def _object_code(module: Any, entry: str, machine: Any) -> bytes:
     for level in 0, 3:  # the first only inlines
         passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(level))
         passes.getModulePassManager().run(module, passes)
-    return machine.emit_object(module)
+    code = machine.emit_object(module)
+    return elf.linked(code) or code
 
 
 def _target_machine() -> Any:

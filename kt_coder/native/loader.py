@@ -13,17 +13,18 @@ lazy import llvmlite.binding as llvm
 
 from kt_coder.native import cache, forking, images, target
 from kt_coder.native.forking import no_fork
-lazy from kt_coder.native.children import compile_in_child
+lazy from kt_coder.native.children import Order, compile_in_child
 
 _turns: dict[tuple[int, str], threading.Lock] = {}
 _loaded: dict[str, tuple[int, object]] = {}  # each address, and what keeps its code mapped
 
 
-def load(name: str) -> int:
+def load(name: str, order: Order | None = None) -> int:
+    """Without an `order`, the name says where the kernel is. With one, it must identify that."""
     # One thread compiles while the others wait. A forked child must not wait for its parent's.
     with _turns.setdefault((forking.process, name), threading.Lock()):
         if name not in _loaded:
-            code = _compiled(name)
+            code = _compiled(name, order)
             with no_fork:
                 _loaded[name] = images.map_image(code) if images.is_image(code) else _link(code)
     return _loaded[name][0]
@@ -37,14 +38,14 @@ def cache_key(name: str) -> cache.Key:
     return name, *target.identity()
 
 
-def _compiled(name: str) -> bytes:
+def _compiled(name: str, order: Order | None) -> bytes:
     """From the cache, or else compiled and put there."""
     with no_fork:
         key = cache_key(name)
         if entry := cache.read(key):
             return entry.code
         compile_kernel = compile_in_child  # its first use imports it
-    sources, code = compile_kernel(name)
+    sources, code = compile_kernel(name, order)
     with no_fork:
         cache.write(key, sources, code)
     return code

@@ -46,18 +46,27 @@ codegen.JITCPUCodegen._library_class = _Library
 codegen.JITCPUCodegen.set_env = lambda *_: None  # it would write into the machine code
 # Kernels hold no arrays, and looking for them takes a tenth of the time.
 npydecl.NumpyRulesArrayOperator.generic = lambda *_: None
+npydecl.NumpyRulesInplaceArrayOperator.generic = lambda *_: None
 rewrites.rewrite_registry.rewrites["after-inference"].clear()
 
 
 def translate(kernel: Kernel) -> tuple[Any, str]:
     """An LLVM module, and the name of the kernel's entry there."""
-    while INLINE_FUNCTIONS:
-        register = register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)
-        register(INLINE_FUNCTIONS.pop())
+    register_inline_functions()
     # Numba's C entry points cannot take *args, so spell the parameters out.
     parameters = [f"p{index}" for index in range(len(kernel.parameters))]
     arguments = [*map(str, kernel.constants), *parameters]
     source = f"lambda {', '.join(parameters)}: body({', '.join(arguments)})"
     signature = numba_type(kernel.result)(*map(numba_type, kernel.parameters))
-    entry = numba.cfunc(signature, **_OPTIONS)(eval(source, {"body": kernel.function}))
+    return translate_entry(eval(source, {"body": kernel.function}), signature)
+
+
+def register_inline_functions() -> None:
+    while INLINE_FUNCTIONS:
+        register = register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)
+        register(INLINE_FUNCTIONS.pop())
+
+
+def translate_entry(function: Any, signature: Any) -> tuple[Any, str]:
+    entry = numba.cfunc(signature, **_OPTIONS)(function)
     return entry._library.with_callees(), entry.native_name
