@@ -1,5 +1,6 @@
 """`ktc redundancy`: really code files, and hold each model against its proven bound."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +10,12 @@ import click
 from kt_coder.extras import require
 lazy from kt_coder.analysis.redundancy import findings
 lazy from kt_coder.analysis.redundancy.html_report import html_report
+lazy from kt_coder.analysis.redundancy.named_model import NamedModel
 lazy from kt_coder.analysis.redundancy.plots import overview_figure
 lazy from kt_coder.analysis.redundancy.survey import Survey, survey
 lazy from kt_coder.analysis.symbols.reading import Reader
 lazy from kt_coder.models import registry
+lazy from kt_coder.models.base import Model
 
 from ..options import format_option, quiet_option, size
 from ..scheduler import scheduler_option, threads_option, workers
@@ -36,7 +39,8 @@ DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "tree", "mix")
     "model_names",
     multiple=True,
     metavar="MODEL",
-    help=f"Repeat it for several. Default: {', '.join(DEFAULT_MODELS)}.",
+    help=f"Repeat it for several. Your own is package.module:Class. Default:"
+    f" {', '.join(DEFAULT_MODELS)}.",
 )
 @reading_options
 @format_option("json", "csv")
@@ -87,8 +91,9 @@ def redundancy(
       ktc redundancy calgary -m ctw -m markov:order=2 --html report.html
       ktc redundancy genome.fasta --symbols letters -m tree:depth=10
       ktc redundancy flips.txt --symbols digits -m kt -m nml --format json
+      ktc redundancy notes.txt -m my_models:Chain:order=2 -m markov:order=2
     """
-    models = {name: registry.parse(name) for name in model_names or DEFAULT_MODELS}
+    models = {name: _model(name) for name in model_names or DEFAULT_MODELS}
     reader = Reader.of(symbols, column, alphabet)
     if html:
         require("matplotlib", "plot")
@@ -123,6 +128,14 @@ def redundancy(
         complain(problem)
     if problems:
         sys.exit(1)
+
+
+def _model(name: str) -> Model | NamedModel:
+    if not registry.names_a_class(name):
+        return registry.parse(name)
+    if (here := os.getcwd()) not in sys.path:
+        sys.path.append(here)  # last, so that no file here stands in for a library
+    return NamedModel.of(name)
 
 
 def _print(found: Survey, output_format: str) -> None:

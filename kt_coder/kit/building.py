@@ -1,4 +1,4 @@
-"""The compiler's work on a user's model: from its layout to LLVM IR, or to one line that says why not."""
+"""The compiler's work on a user's model: from its layout to LLVM IR, or to a `ModelError`."""
 
 import pickle
 from typing import Any

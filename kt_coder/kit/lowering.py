@@ -1,6 +1,7 @@
-"""Users' objects as Numba types, and exceptions that need no interpreter. Only the compiler runs it.
+"""Users' objects as Numba types, and exceptions that need no interpreter.
 
-An exception is a constant message with its place in the source, which `attempt` returns.
+An exception is a constant message with its place in the source, which `attempt` returns. Importing
+this alters Numba, so only the compiler's process may.
 """
 
 import functools
@@ -8,7 +9,7 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import callconv, errors, lowering
+from numba.core import callconv, cpu, errors, lowering
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.runtime.context import NRTContext
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
@@ -123,7 +124,9 @@ def _start_of(call: Call, array: Any) -> Any:
 
 def compiled(function: Any, *parameters: Any) -> Any:
     """Numba's result for these types."""
-    return numba.njit(parameters, no_cpython_wrapper=True, **OPTIONS)(function).overloads[parameters]
+    return numba.njit(parameters, no_cpython_wrapper=True, **OPTIONS)(function).overloads[
+        parameters
+    ]
 
 
 def attempt(function: Any, *arguments: Any) -> int:
@@ -153,11 +156,19 @@ def _lower_instruction(self: Any, instruction: Any, lower: Any = lowering.Lower.
 
 def _raise(self: Any, builder: Any, exc: Any, exc_args: Any = None, *_: Any, **__: Any) -> None:
     place = getattr(builder, "place", "")
-    words = [getattr(exc, "__name__", "Exception"), *map(str, exc_args or ())]
+    words = [getattr(exc, "__name__", "Exception"), *(x for x in exc_args or () if type(x) is str)]
     text = f"{place if PLACE.match(place) else ''} {': '.join(words)}"
     target = self._get_excinfo_argument(builder.function)
     message = self.context.insert_const_string(builder.module, text)
     builder.store(builder.bitcast(message, callconv.excinfo_ptr_t), target)
+
+
+def _wrap_for_c(
+    self: Any, *arguments: Any, wrap: Any = cpu.CPUContext.create_cfunc_wrapper
+) -> None:
+    """Only the entry needs one, and with the runtime on it would free memory."""
+    if not self.enable_nrt:
+        wrap(self, *arguments)
 
 
 def _refuse_allocation(_: Any) -> None:
@@ -165,6 +176,7 @@ def _refuse_allocation(_: Any) -> None:
 
 
 lowering.Lower.lower_inst = _lower_instruction
-callconv.CPUCallConv.set_static_user_exc = _raise
+callconv.CPUCallConv.set_static_user_exc = callconv.CPUCallConv.set_dynamic_user_exc = _raise
+cpu.CPUContext.create_cfunc_wrapper = _wrap_for_c
 NRTContext.incref = NRTContext.decref = lambda *_: None
 NRTContext._require_nrt = _refuse_allocation

@@ -42,8 +42,20 @@ def is_built_in(model: object) -> TypeGuard[Model]:
     return isinstance(model, Model) and name in MODELS and type(model) is model_class(model.name)
 
 
+def names_a_class(text: str) -> bool:
+    """Whether it is written as `package.module:Class`, and not as a built-in model's option."""
+    module, _, rest = text.partition(":")
+    path = rest.partition(":")[0]
+    is_dotted_name = all(part.isidentifier() for part in path.split("."))
+    return is_dotted_name and (module not in MODELS or path[0].isupper())
+
+
 def parse(text: str) -> Model:
     """The model written as `name` or `name:option=value,option=value`."""
+    if names_a_class(text):
+        raise OptionError(
+            f"{text!r} is no built-in model; only `ktc redundancy` takes a class by its name"
+        )
     name, _, settings = text.partition(":")
     cls = model_class(name.strip())
     values = {option.name: option.default for option in cls.options}

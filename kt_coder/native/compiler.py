@@ -1,6 +1,6 @@
 """The child process that compiles kernels, and the only place that sets LLVM's options.
 
-For each request that it reads, it prints a marked JSON line: the source files involved, and the code.
+For each request that it reads, it prints a marked JSON line: the sources involved, and the code.
 Fast-math and fused multiply-add stay off, so every CPU computes the same bits.
 """
 
@@ -53,7 +53,9 @@ def _compile_to_order(builder: str, details: str, *, machine: Any) -> tuple[Sour
         code = _machine_code(module, entry, machine)
         for symbol in *module.functions, *module.global_variables:
             if symbol.is_declaration and symbol.name.startswith(_NEED_INTERPRETER):
-                raise ModelError(f"it needs {symbol.name}, which compiled code does not have")
+                raise ModelError(
+                    f"it uses a part of NumPy or Python that cannot be compiled ({symbol.name})"
+                )
     except ModelError as error:
         return {}, str(error).encode()
     return _sources_so_far(), code

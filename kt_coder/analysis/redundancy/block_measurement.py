@@ -1,7 +1,7 @@
 """Code one block with one model, and hold the result against the model's bound."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -136,7 +136,7 @@ def _measure_block(
     name: str, model: Model, verify: bool, trace: bool, block: Symbols, tick: Tick | None
 ) -> Measurement:
     given = form, data, count = block.input_for(model)
-    watch = _Watcher(count, trace, tick)
+    watch = Tracer(count, trace, tick)
     coded, guarantee = form.measure(data, count, watch=watch)
     assert coded.log_loss_bits is not None
     is_own = form.is_declared or (form.symbol_bits == 1 and block.alphabet <= 2)
@@ -145,28 +145,34 @@ def _measure_block(
         count,
         coded.coded_bits,
         coded.log_loss_bits,
-        verified=_restores(coded, given, _Watcher(count, False, tick)) if verify else None,
+        verified=_restores(coded, given, Tracer(count, False, tick)) if verify else None,
         model_reads=block.kind if is_own else "bits" if form.symbol_bits == 1 else "bytes",
-        trace=watch.trace(coded),
+        trace=watch.trace(coded.coded_bits, coded.curve),
     ).held_to(guarantee)
-    if not trace or found.regret_bits is None or found.bound_bits is None or not count:
+    measure_prefix = partial(_measure_block, name, model, False, False)
+    return with_growth(found, block, measure_prefix, tick) if trace else found
+
+
+def with_growth(
+    found: Measurement,
+    block: Symbols,
+    measure: Callable[[Symbols, Tick | None], Measurement],
+    tick: Tick | None,
+) -> Measurement:
+    """From the first half, quarter and so on, which together take as long as the whole."""
+    if found.regret_bits is None or found.bound_bits is None or not found.symbols:
         return found
-    whole = Growth(block.count, found.regret_bits, found.bound_bits)
-    return replace(found, growth=(*_growth(model, block, tick), whole))
-
-
-def _growth(model: Model, block: Symbols, tick: Tick | None) -> Iterator[Growth]:
-    """On the first half, quarter and so on, which together take as long as the whole."""
+    growth = []
     for shift in range((block.count // _SHORTEST_PREFIX).bit_length() - 1, 0, -1):
         prefix = block.first(block.count >> shift)
-        form, data, count = prefix.input_for(model)
-        coded, guarantee = form.measure(data, count, watch=lambda *_: tick and tick(1))
-        if guarantee and coded.log_loss_bits is not None:
-            regret_bits = coded.log_loss_bits - guarantee.best_in_class_bits
-            yield Growth(prefix.count, regret_bits, guarantee.bound_bits)
+        part = measure(prefix, tick)
+        if part.regret_bits is not None and part.bound_bits is not None:
+            growth.append(Growth(prefix.count, part.regret_bits, part.bound_bits))
+    whole = Growth(block.count, found.regret_bits, found.bound_bits)
+    return replace(found, growth=(*growth, whole))
 
 
-def _restores(coded: Coded, given: Input, watch: _Watcher) -> bool:
+def _restores(coded: Coded, given: Input, watch: Tracer) -> bool:
     try:
         return coded.model.decode(coded.payload, given.length, watch=watch) == bytes(given.data)
     except CorruptError:
@@ -178,7 +184,7 @@ def _every(verdicts: Iterable[bool | None]) -> bool | None:
     return False if False in found else None if None in found else True
 
 
-class _Watcher:
+class Tracer:
     """Reports progress, and notes how long the code is after each slice."""
 
     def __init__(self, count: int, tracing: bool, tick: Tick | None) -> None:
@@ -197,11 +203,11 @@ class _Watcher:
         else:
             self._points.append((done, channel.coded_bits))
 
-    def trace(self, coded: Coded) -> Curve:
+    def trace(self, coded_bits: int, curve: Curve = ()) -> Curve:
         if not self._tracing or not self._count:
             return ()
-        done, bits = np.array([(0, 0), *(coded.curve or self._points)]).T
+        done, bits = np.array([(0, 0), *(curve or self._points)]).T
         # The last point takes in the short last step, which alone would look like a spike.
         places = range(self._step, self._count - self._step, self._step)
         points = zip(places, np.interp(places, done, bits).astype(int).tolist(), strict=True)
-        return (*points, (self._count, coded.coded_bits))
+        return (*points, (self._count, coded_bits))

@@ -1,31 +1,25 @@
 """`kt_coder.redundancy`: how far one model's code is from the best in its class."""
 
-import copy
 from dataclasses import replace
 from typing import Any
 lazy from concurrent.futures import Executor
 
-import numpy as np
-
 from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
+from kt_coder.analysis.redundancy.own_measurement import Stepped, alphabet_of, measure_own
 from kt_coder.analysis.symbols.reading import Reader
-from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.analysis.symbols.summary import Summary
-from kt_coder.coder.decoder import Decoder
-from kt_coder.coder.encoder import Encoder
-from kt_coder.errors import CorruptError, OptionError
+from kt_coder.coder.predictor import Description
+from kt_coder.errors import OptionError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_memory
 from kt_coder.jobs.queue import run_in_order
 from kt_coder.models import registry
 from kt_coder.models.any_alphabet import AlphabetModel
-from kt_coder.models.base import BITS, BYTES, Guarantee, Model, Predictor
-from kt_coder.theory.machines import is_binary
-from kt_coder.theory.windows import MAX_ALPHABET, as_data
+from kt_coder.models.base import Model, Predictor
 
 
 def redundancy(
     data: Any,
-    model: str | Model | Predictor = "kt",
+    model: str | Model | Predictor | Description = "kt",
     threads: int | None = None,
     executor: Executor | None = None,
     *,
@@ -43,8 +37,8 @@ def redundancy(
     "digits", "letters" or "values") and `column` say how to read a file's content. The alphabet is
     the symbols that occur, unless `alphabet` lists it or gives its size.
 
-    `model` is a built-in model or its name, or any object with `predict()` and `update(symbol)`.
-    A copy does the coding, so yours is left as it was. Its bound comes from its own
+    `model` is a built-in model or its name, or any object with `predict()` and `update(symbol)`,
+    or with a `start()` that returns one. Yours is left as it was. Its bound comes from its own
     `guarantee(data, count)`, if it has one, or from the built-in model named by `against`.
     A trained model starts from what it has learnt, and has no bound of its own.
 
@@ -69,10 +63,11 @@ def redundancy(
         jobs = model_jobs(name, model, sequence, verify, False, memlimit)
         found = Measurement.summed(list(run_in_order(jobs, threads, executor)))
     else:
-        found, stepped = _measure_stepwise(name, model, sequence, verify)
+        stepped = Stepped.of(sequence, alphabet_of(model))
+        found = measure_own(name, model, stepped, verify, False, None)
         # A referee that takes any alphabet takes the model's, and not the symbols that occur.
-        if isinstance(referee, AlphabetModel) and stepped.count == sequence.count:
-            judged = stepped
+        if isinstance(referee, AlphabetModel) and found.symbols == sequence.count:
+            judged = stepped.symbols()
     found = replace(found, read=str(Summary.of(sequence)))
     if referee is None:
         return found
@@ -90,48 +85,3 @@ def _name_of(model: Any) -> str:
 
 def _is_text(data: Any, symbols: str | None) -> bool:
     return isinstance(data, str) or symbols not in (None, "bytes")
-
-
-def _measure_stepwise(
-    name: str, model: Any, sequence: Symbols, verify: bool
-) -> tuple[Measurement, Symbols]:
-    """And the sequence, on the model's alphabet."""
-    if isinstance(model, type) or not (hasattr(model, "predict") and hasattr(model, "update")):
-        raise TypeError(f"a model is a name, or an object with predict and update; not {model!r}")
-    prediction = copy.deepcopy(model).predict()
-    alphabet = BITS if is_binary(prediction) else len(prediction)
-    values = _values_for(sequence, alphabet)
-    encoder = Encoder(raw=True)
-    encoder.encode_with(values, copy.deepcopy(model))
-    verified = _restores(encoder.finish(), model, values) if verify else None
-    reads = sequence.kind if values.size == sequence.count else "bits"
-    figures = values.size, encoder.coded_bits, encoder.log_loss_bits
-    found = Measurement(name, *figures, verified=verified, model_reads=reads)
-    stepped = sequence
-    if alphabet <= MAX_ALPHABET:
-        stepped = Symbols(as_data(values, alphabet), "values", tuple(range(alphabet)), True)
-    stated = None
-    if isinstance(model, AlphabetModel):
-        form, content, count = stepped.input_for(model)
-        stated = form.guarantee(content, count)
-    elif hasattr(model, "guarantee"):
-        stated = model.guarantee(stepped.compact() if alphabet <= BYTES else values, values.size)
-    return found.held_to(stated and Guarantee(*stated)), stepped
-
-
-def _values_for(sequence: Symbols, alphabet: int) -> Any:
-    """Whole numbers stand for themselves, unless declared; other labels for their places."""
-    if sequence.labels is None:
-        as_bits = alphabet == BITS or sequence.kind == "bits"
-        return np.unpackbits(sequence.array()) if as_bits else sequence.array()
-    if not sequence.is_declared and all(type(label) is int for label in sequence.labels):
-        return np.array(sequence.labels)[sequence.array()]
-    return sequence.array().astype(np.int64)
-
-
-def _restores(code: bytes, model: Predictor, values: Any) -> bool:
-    try:
-        restored = Decoder(code, raw=True).decode_with(copy.deepcopy(model), values.size)
-    except CorruptError:
-        return False
-    return np.array_equal(restored, values.ravel())

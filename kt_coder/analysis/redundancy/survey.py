@@ -21,10 +21,11 @@ from kt_coder.analysis.symbols.sequences import SymbolError, Symbols
 from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.container.whole_io import read_fully
-from kt_coder.errors import LimitError, OptionError
+from kt_coder.errors import LimitError, ModelError, OptionError
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_memory
 from kt_coder.jobs.queue import Job, Progress, run_in_order
 from kt_coder.models.base import Model
+lazy from kt_coder.analysis.redundancy.named_model import NamedModel
 
 type File = str | os.PathLike[str] | IO[bytes]
 
@@ -52,7 +53,7 @@ class Report:
 class Survey(NamedTuple):
     memlimit: int
     reports: list[Report]
-    failures: dict[str, Exception]  # the files that could not be read
+    failures: dict[str, Exception]  # the files that could not be read, or that a model failed on
 
     def total(self) -> Report:
         """For the models that measured every file."""
@@ -76,7 +77,7 @@ class Survey(NamedTuple):
 
 def survey(
     files: Mapping[str, File],
-    models: Mapping[str, Model],
+    models: Mapping[str, Model | NamedModel],
     reader: Reader = Reader(),  # noqa: B008  (it is immutable)
     *,
     optional: Collection[str] = (),
@@ -96,13 +97,15 @@ def survey(
     results: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in files}
     summaries: dict[str, Summary] = {}
     failures: dict[str, Exception] = {}
-    awaiting: deque[list[Any]] = deque()  # for each job in flight, the list that takes its result
+    awaiting: deque[tuple[str, str]] = deque()  # for each job in flight, its file and its pass
 
     def passes(part: Symbols) -> Iterator[tuple[str, list[Job]]]:
         """The slow ones tend to come first, so that quick ones fill the gaps."""
         for name, model in reversed(list(models.items())):
-            as_bytes = part.kind == "bits" and model.name not in _READ_BITS
-            if not (name in optional and _objection(model, part)):
+            if not isinstance(model, Model):
+                yield name, model.jobs(part, verify, trace, memlimit)
+            elif not (name in optional and _objection(model, part)):
+                as_bytes = part.kind == "bits" and model.name not in _READ_BITS
                 coded = Symbols(part.data) if as_bytes else part
                 yield name, model_jobs(name, model, coded, verify, trace, memlimit)
         yield _ENTROPY, entropy_jobs(part, memlimit)
@@ -120,13 +123,17 @@ def survey(
                     )
                     share = size // (len(models) + 1 + len(PEERS))
                     for key, blocks in list(passes(part)):
-                        awaiting.extend([results[name][key]] * len(blocks))
+                        awaiting.extend([(name, key)] * len(blocks))
                         yield from (job._replace(size=share // len(blocks)) for job in blocks)
             except (OSError, SymbolError, LimitError, OptionError) as error:
                 failures[name] = error.with_traceback(None)  # its frames hold the file's content
 
     for result in run_in_order(jobs(), threads, executor, progress):
-        awaiting.popleft().append(result)
+        name, key = awaiting.popleft()
+        if isinstance(result, ModelError):
+            failures.setdefault(name, result)
+        else:
+            results[name][key].append(result)
     reports = [
         Report(
             name,
@@ -146,9 +153,10 @@ def survey(
     return Survey(memlimit, reports, failures)
 
 
-def _objection(model: Model, part: Symbols) -> str | None:
+def _objection(model: Model | NamedModel, part: Symbols) -> str | None:
     try:
-        part.model_for(model)
+        if isinstance(model, Model):
+            part.model_for(model)
     except OptionError as error:
         return f"Left out: {error}."
     return None
