@@ -18,7 +18,7 @@ import numpy as np
 from timing import call_seconds
 
 from kt_coder import Decoder, Encoder, redundancy
-from kt_coder.models import KT, Markov
+from kt_coder.models import KT, Markov, Markov256
 
 GUIDE = Path(__file__).parents[1] / "docs" / "own-models.md"
 TURNS = 9
@@ -35,7 +35,7 @@ def guides_classes(base: str) -> dict[str, Any]:
 
 def encoded(symbols: Any, model: Any) -> bytes:
     encoder = Encoder()
-    encoder.encode_with(symbols, copy.copy(model))
+    encoder.encode_with(symbols, copy.deepcopy(model))
     return encoder.finish()
 
 
@@ -43,7 +43,7 @@ def calls(symbols: Any, data: Any, model: Any) -> dict[str, Callable[[], object]
     blob = encoded(symbols, model)
     return {
         "encode_with": partial(encoded, symbols, model),
-        "decode_with": lambda: Decoder(blob).decode_with(copy.copy(model)),
+        "decode_with": lambda: Decoder(blob).decode_with(copy.deepcopy(model)),
         "redundancy": partial(redundancy, data, model),
     }
 
@@ -74,5 +74,5 @@ if __name__ == "__main__":
             values,
             text if alphabet == 256 else values,
             lambda m, shape=(order, alphabet): m["Counts"](*shape),
-            Markov(order, alphabet=alphabet),
+            Markov256(order) if alphabet == 256 else Markov(order, alphabet=alphabet),
         )

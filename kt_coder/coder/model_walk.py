@@ -66,8 +66,10 @@ class Walk:
             symbol_size=part.itemsize,
             stop=len(part),
         )
-        loop(run)
-        self._stream._symbols += run.done
+        try:
+            loop(run)
+        finally:  # Ctrl-C is raised as the kernel returns
+            self._stream._symbols += run.done
         return run
 
 

@@ -54,8 +54,9 @@ class Binding:
             self._call(state, run)
 
     def _call(self, state: Any, run: Run, symbol: int = 0) -> None:
-        while not (self._record and self._record.load(state)):
-            self._bind(state)
+        if not (self._record and self._record.load(state)):
+            self._record = self._bind(state)
+            self._record.load(state)
         try:
             message = self._entry(run, self._record.address, symbol)
         finally:  # Ctrl-C is raised as the kernel returns
@@ -63,14 +64,15 @@ class Binding:
         if message:
             raise fault_from(message.decode(), self._files, type(state).__name__)
 
-    def _bind(self, state: Any) -> None:
-        layout, self._files = layout_of(state)
+    def _bind(self, state: Any) -> Record:
+        self._record = None  # so that a failure cannot pair it with other code
+        layout, files = layout_of(state)
         try:
             self._entry = _ENTRY(_compiled(layout))
         except ModelError as error:
-            raise fault_from(str(error), self._files, layout.name) from None
-        self._record = Record(state, layout, {})
-        self._step.row = self._spare_row
+            raise fault_from(str(error), files, layout.name) from None
+        self._files, self._step.row = files, self._spare_row
+        return Record(state, layout, {})
 
 
 def _compiled(layout: Layout) -> int:

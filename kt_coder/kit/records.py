@@ -35,7 +35,7 @@ class Record:
         self._numbers: list[tuple[str, type, Any, int]] = []
         self._held: dict[str, Any] = {}
         self._inner: list[tuple[Any, Record]] = []
-        self._memory, self._is_frozen = memory, layout.is_frozen
+        self._integers, self._loaded = integers, integers.tolist()
         for name, kind in layout.fields.items():
             place, value = places[name], getattr(owner, name)
             if type(kind) is Table:
@@ -65,11 +65,12 @@ class Record:
             except ValueError:
                 name = f"{type(owner).__name__}.{name}"
                 raise ModelError(f"{name} is {value}, which is no 64-bit signed integer") from None
+        self._loaded = self._integers.tolist()
         return not self._inner or all(record.load(inner) for inner, record in self._inner)
 
     def save(self, owner: Any) -> None:
-        for name, kind, words, place in () if self._is_frozen else self._numbers:
-            if (value := kind(words[place])) != getattr(owner, name) or not value:  # 0.0 == -0.0
-                setattr(owner, name, value)
+        for name, kind, words, place in self._numbers:
+            if self._integers[place] != self._loaded[place]:
+                setattr(owner, name, kind(words[place]))
         for inner, record in self._inner:
             record.save(inner)

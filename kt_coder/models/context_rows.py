@@ -6,6 +6,7 @@ from kt_coder.models.context_counts import (
     ContextCounts,
     Slot,
     context_at,
+    has_row,
     is_wide,
     slot_for,
 )
@@ -13,6 +14,7 @@ from kt_coder.models.context_decisions import probability_by_decisions
 from kt_coder.models.context_kt import choices, probability
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import F64s, U8s
+from kt_coder.native.scalars import local_copy
 
 
 @inline
@@ -33,8 +35,19 @@ def fill_row(table: ContextCounts, data: U8s, index: int, by_decisions: int, row
 
 
 @inline
-def _fill(table: ContextCounts, context: int, by_decisions: int, scale: float, row: F64s) -> int:
-    slot = slot_for(table, context)
+def _fill(shared: ContextCounts, context: int, by_decisions: int, scale: float, row: F64s) -> int:
+    slot = local_copy(slot_for(shared, context))
+    table = local_copy(shared)  # the row cannot alias these copies
+    if has_row(table, slot) and not (by_decisions or is_wide(table)):
+        _fill_from(table, slot, False, scale, row)  # the same loop, which compiles to SIMD
+    else:
+        _fill_from(table, slot, by_decisions, scale, row)
+    return choices(table, slot)
+
+
+@inline
+def _fill_from(
+    table: ContextCounts, slot: Slot, by_decisions: int, scale: float, row: F64s
+) -> None:
     for byte in range(choices(table, slot)):
         row[byte] = scale * either_probability(by_decisions, table, slot, byte)
-    return choices(table, slot)

@@ -57,3 +57,19 @@ def record_decoding(monkeypatch):
 
     monkeypatch.setattr(blocks, "decode_block", recording)
     return offsets
+
+
+class Stepped:
+    """Passes everything on to a model, but makes coders take it one step at a time."""
+
+    def __init__(self, model):
+        self.model = model
+
+    def __getattr__(self, name):
+        return getattr(self.model, name)
+
+
+def coded_with(symbols, model):
+    encoder = kt_coder.Encoder()
+    encoder.encode_with(symbols, model)
+    return encoder.finish()
