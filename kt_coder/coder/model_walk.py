@@ -34,8 +34,8 @@ class Walk:
         loop = loop_of(self.model) if count >= _WORTH_A_LOOP else None
         row, length = 0, _FIRST_SLICE
         while row < count:
-            length = min(length, channel.slice_symbols)
-            stop, began = min(row + length, count), time.monotonic()
+            most, began = channel.slice_symbols, time.monotonic()
+            stop = min(row + length, row - row % most + most, count)  # a watcher sees each multiple
             while row < stop:
                 if loop and row < most_compiled:
                     run = self._run(loop, row, min(stop, most_compiled))
@@ -47,7 +47,7 @@ class Walk:
                     yield row, self.model.predict()
                 row += 1
             if time.monotonic() - began < _SHORT_SECONDS:
-                length *= 4
+                length = min(4 * length, most)
             if channel.watch:
                 channel.watch(self._stream._settled(), row)
 

@@ -155,7 +155,7 @@ def rebuilt(value: Any, mark: Any = lambda function: function) -> Any:
     """What was captured. Each function is passed through `mark`."""
     match value:
         case Code(file, fields, constants):
-            named = fields | {"co_consts": rebuilt(constants), "co_filename": numbered_file(file)}
+            named: Any = fields | {"co_consts": rebuilt(constants), "co_filename": numbered_file(file)}
             return rebuilt.__code__.replace(**named)
         case Function(code, found, closure, defaults):
             names = {name: rebuilt(each, mark) for name, each in found.items()}

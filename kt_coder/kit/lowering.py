@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.core import callconv, cpu, errors, lowering
+from numba.core import callconv, cpu, errors, ir, lowering
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.runtime.context import NRTContext
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
@@ -146,11 +146,14 @@ def _attempt(call: Call, _: Any, *values: Any) -> Any:
 
 
 def _lower_instruction(self: Any, instruction: Any, lower: Any = lowering.Lower.lower_inst) -> None:
+    """Notes each place for `_raise`, and refuses what Numba would get wrong."""
     self.builder.place = f"{instruction.loc.filename}:{instruction.loc.line}"
-    if isinstance(instruction, numba.core.ir.SetAttr):
-        owner = self.typeof(instruction.target.name)
-        if isinstance(owner, ObjectType):
-            _check_assignment(owner, instruction.attr, self.typeof(instruction.value.name))
+    if PLACE.match(self.builder.place) and isinstance(instruction, ir.SetAttr | ir.Assign):
+        target = self.typeof(instruction.target.name)
+        if isinstance(target, types.NumpyFlatType):
+            raise errors.TypingError("an index into flat cannot be checked; index the array itself")
+        if isinstance(target, ObjectType) and isinstance(instruction, ir.SetAttr):
+            _check_assignment(target, instruction.attr, self.typeof(instruction.value.name))
     lower(self, instruction)
 
 

@@ -226,6 +226,7 @@ class Model(kt_coder.Compiled):
         ("return missing", 11, "missing is not defined"),
         ("return helper(1.5)", 4, "Unknown attribute 'nothing'"),
         ("return self.table[0.5]", 11, "cannot compile getitem(array(float64, 1d, C), float64)"),
+        ("return self.table.flat[9]", 11, "cannot be checked"),
         ("return np.ones(2)", 11, "cannot make arrays"),
         ("self.table *= 2", 11, "no arithmetic on whole arrays"),
         ("return self.predict()", 10, "calls itself"),
