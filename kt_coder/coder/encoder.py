@@ -96,7 +96,7 @@ class Encoder(Stream):
             mark, symbols_before = self._settled().mark(), self._symbols
             try:
                 for row, prediction in walk.steps(len(sequence)):
-                    symbol = int(sequence[row])
+                    symbol = int(sequence.item(row))
                     try:
                         (self.encode_bits if is_binary(prediction) else self.encode)(
                             symbol, prediction

@@ -155,8 +155,9 @@ def rebuilt(value: Any, mark: Any = lambda function: function) -> Any:
     """What was captured. Each function is passed through `mark`."""
     match value:
         case Code(file, fields, constants):
-            named: Any = fields | {"co_consts": rebuilt(constants), "co_filename": numbered_file(file)}
-            return rebuilt.__code__.replace(**named)
+            template: Any = rebuilt.__code__
+            name = numbered_file(file)
+            return template.replace(**fields, co_consts=rebuilt(constants), co_filename=name)
         case Function(code, found, closure, defaults):
             names = {name: rebuilt(each, mark) for name, each in found.items()}
             names |= {"__name__": "__main__", "__builtins__": builtins}
