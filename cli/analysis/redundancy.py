@@ -39,8 +39,8 @@ DEFAULT_MODELS = ("kt", "nml", "markov:order=1", "stubborn", "tree", "mix")
     "model_names",
     multiple=True,
     metavar="MODEL",
-    help=f"Repeat it for several. Your own is package.module:Class. Default:"
-    f" {', '.join(DEFAULT_MODELS)}.",
+    help="Repeat it for several. Name your own as package.module:Class. "
+    f"Default: {', '.join(DEFAULT_MODELS)}.",
 )
 @reading_options
 @format_option("json", "csv")

@@ -19,7 +19,7 @@ from kt_coder.kit.layouts import Layout, layout_of
 from kt_coder.kit.records import Record
 from kt_coder.native.loader import load
 
-_BUILDER = "kt_coder.kit.building"
+_BUILDER = "kt_coder.kit.compiling.building"
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.POINTER(Run), ctypes.c_void_p, ctypes.c_int64)
 
 

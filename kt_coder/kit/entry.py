@@ -1,6 +1,6 @@
 """The one kernel that each user's model gets. It predicts, updates, encodes and decodes.
 
-`building.py` picks the way of predicting that suits what the model's `predict` returns.
+The compiler picks the way of predicting that suits what the model's `predict` returns.
 """
 
 from collections.abc import Callable

@@ -8,9 +8,11 @@ from numba import types
 from kt_coder.coder.model_loop import Run, code_by_p_one, code_by_row
 from kt_coder.errors import ModelError
 from kt_coder.kit import entry
-from kt_coder.kit.diagnosis import Diagnosed
+from kt_coder.kit.compiling.diagnosis import Diagnosed
+from kt_coder.kit.compiling.jit import compiled, jitable
+from kt_coder.kit.compiling.object_types import object_type
+from kt_coder.kit.compiling.raising import attempt
 from kt_coder.kit.layouts import Layout
-from kt_coder.kit.lowering import attempt, compiled, jitable, object_type
 from kt_coder.native.lowering.memory import numba_type
 from kt_coder.native.scalars import local_copy, write_back
 from kt_coder.native.translation import register_inline_functions, translate_entry

@@ -20,7 +20,7 @@ class Diagnosed(BaseException):
     """It is no `Exception`, or Numba would bury it under each caller's attempts."""
 
 
-class Diagnosing(compiler.Compiler):  # type: ignore[misc]
+class Diagnosing(compiler.Compiler):
     """Stops at the first of the user's functions that fails, which is the innermost."""
 
     def compile_extra(self, function: Any) -> Any:

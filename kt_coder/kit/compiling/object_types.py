@@ -1,36 +1,24 @@
-"""Users' objects as Numba types, and exceptions that need no interpreter.
-
-An exception is a constant message with its place in the source, which `attempt` returns. Importing
-this alters Numba, so only the compiler's process may.
-"""
+"""Users' objects as Numba types."""
 
 import functools
 from typing import Any
 
-import numba
 from numba import types
-from numba.core import callconv, cpu, errors, ir, lowering
+from numba.core import errors, ir, lowering
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.runtime.context import NRTContext
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import models, overload_method, register_jitable, register_model
+from numba.extending import models, overload_method, register_model
 
 from kt_coder.kit import entry
 from kt_coder.kit.capture import rebuilt
-from kt_coder.kit.diagnosis import NO_ALLOCATION, Diagnosing
+from kt_coder.kit.compiling.jit import OPTIONS, jitable
 from kt_coder.kit.faults import PLACE
 from kt_coder.kit.layouts import Layout, Table
 from kt_coder.kit.records import word_places
 from kt_coder.native.lowering.memory import PointerType
 from kt_coder.native.lowering.rules import I8, I64, Call, lowers
 
-# Numba lets a function return part of an array only with its runtime on, so it is, but idle.
-OPTIONS = {"boundscheck": True, "error_model": "python", "_nrt": True, "forceinline": True}
-OPTIONS |= {"no_cfunc_wrapper": True, "pipeline_class": Diagnosing}
-
 _SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
-
-jitable = register_jitable(**OPTIONS)
 
 
 class ObjectType(types.Type):
@@ -101,6 +89,12 @@ def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: st
     builder.store(value, _word(builder, owner, record, name, context.get_value_type(stored)))
 
 
+@lowers(entry.start_of, lambda _: PointerType(types.uint8))
+def _start_of(call: Call, array: Any) -> Any:
+    start = call.context.make_array(call.types[0])(call.context, call.builder, array).data
+    return call.builder.bitcast(start, I8.as_pointer())
+
+
 def _check_assignment(owner: ObjectType, name: str, given: Any) -> None:
     """Numba would convert in silence, where Python would change the attribute's type."""
     kind = owner.fields[name]
@@ -116,39 +110,9 @@ def _check_assignment(owner: ObjectType, name: str, given: Any) -> None:
         raise errors.TypingError(f"{owner}.{name} cannot hold an int, since it starts as a bool")
 
 
-@lowers(entry.start_of, lambda _: PointerType(types.uint8))
-def _start_of(call: Call, array: Any) -> Any:
-    start = call.context.make_array(call.types[0])(call.context, call.builder, array).data
-    return call.builder.bitcast(start, I8.as_pointer())
-
-
-def compiled(function: Any, *parameters: Any) -> Any:
-    """Numba's result for these types."""
-    return numba.njit(parameters, no_cpython_wrapper=True, **OPTIONS)(function).overloads[
-        parameters
-    ]
-
-
-def attempt(function: Any, *arguments: Any) -> int:
-    """In a kernel, call `function`. Returns 0, or the address of a message if it raised."""
-    raise NotImplementedError
-
-
-@lowers(attempt, lambda *_: types.int64)
-def _attempt(call: Call, _: Any, *values: Any) -> Any:
-    callee = compiled(call.types[0].typing_key, *call.types[1:])
-    call.context.add_linking_libs([callee.library])
-    status, _ = call.context.call_internal_no_propagate(
-        call.builder, callee.fndesc, callee.signature, values
-    )
-    message = call.builder.ptrtoint(status.excinfoptr, I64)
-    return call.builder.select(status.is_error, message, I64(0))
-
-
-def _lower_instruction(self: Any, instruction: Any, lower: Any = lowering.Lower.lower_inst) -> None:
-    """Notes each place for `_raise`, and refuses what Numba would get wrong."""
-    self.builder.place = f"{instruction.loc.filename}:{instruction.loc.line}"
-    if PLACE.match(self.builder.place) and isinstance(instruction, ir.SetAttr | ir.Assign):
+def _check_instruction(self: Any, instruction: Any, lower: Any = lowering.Lower.lower_inst) -> None:
+    is_users = PLACE.match(f"{instruction.loc.filename}:{instruction.loc.line}")
+    if is_users and isinstance(instruction, ir.SetAttr | ir.Assign):
         target = self.typeof(instruction.target.name)
         if isinstance(target, types.NumpyFlatType):
             raise errors.TypingError("an index into flat cannot be checked; index the array itself")
@@ -157,29 +121,4 @@ def _lower_instruction(self: Any, instruction: Any, lower: Any = lowering.Lower.
     lower(self, instruction)
 
 
-def _raise(self: Any, builder: Any, exc: Any, exc_args: Any = None, *_: Any, **__: Any) -> None:
-    place = getattr(builder, "place", "")
-    words = [getattr(exc, "__name__", "Exception"), *(x for x in exc_args or () if type(x) is str)]
-    text = f"{place if PLACE.match(place) else ''} {': '.join(words)}"
-    target = self._get_excinfo_argument(builder.function)
-    message = self.context.insert_const_string(builder.module, text)
-    builder.store(builder.bitcast(message, callconv.excinfo_ptr_t), target)
-
-
-def _wrap_for_c(
-    self: Any, *arguments: Any, wrap: Any = cpu.CPUContext.create_cfunc_wrapper
-) -> None:
-    """Only the entry needs one, and with the runtime on it would free memory."""
-    if not self.enable_nrt:
-        wrap(self, *arguments)
-
-
-def _refuse_allocation(_: Any) -> None:
-    raise errors.TypingError(NO_ALLOCATION)
-
-
-lowering.Lower.lower_inst = _lower_instruction
-callconv.CPUCallConv.set_static_user_exc = callconv.CPUCallConv.set_dynamic_user_exc = _raise
-cpu.CPUContext.create_cfunc_wrapper = _wrap_for_c
-NRTContext.incref = NRTContext.decref = lambda *_: None
-NRTContext._require_nrt = _refuse_allocation
+lowering.Lower.lower_inst = _check_instruction
