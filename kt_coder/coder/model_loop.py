@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from kt_coder.coder.range_coder import DECODE, ENCODE, RangeCoder
 from kt_coder.distributions.bits import code_checked_bit
-from kt_coder.distributions.categorical import MAX_ALPHABET
-from kt_coder.distributions.intervals import REFUSED, integer_at
-from kt_coder.distributions.rows import code_row
+from kt_coder.distributions.intervals import REFUSED, integer_at, widen
+from kt_coder.distributions.rows import code_in_row
+from kt_coder.distributions.weights import MAX_ALPHABET, reciprocal_sum
 from kt_coder.native.kernel import inline
 from kt_coder.native.memory import Pointer, Struct, U8s, struct
 from kt_coder.native.scalars import local_copy, unlikely, view, write_back
@@ -52,7 +52,11 @@ def code_by_row(mode: int, coder: RangeCoder, run: Run, symbol: int) -> int:
     is_narrow = mode == DECODE and run.symbol_size == 1
     if unlikely(run.alphabet > (MAX_BYTE_ALPHABET if is_narrow else MAX_ALPHABET)):
         return REFUSED
-    return code_row(mode, coder, run.row, run.itemsize, run.alphabet, symbol)
+    reciprocal = reciprocal_sum(run.row, run.itemsize, run.alphabet)
+    if unlikely(reciprocal <= 0.0) or unlikely(not 0 <= symbol < run.alphabet):
+        return REFUSED
+    widen(mode, coder)
+    return code_in_row(mode, coder, run.row, run.itemsize, run.alphabet, reciprocal, symbol)
 
 
 @inline

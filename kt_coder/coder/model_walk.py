@@ -25,11 +25,8 @@ class Walk:
         self.model, self.symbols = started(model), symbols
         self._stream = stream
 
-    def steps(self, most_compiled: int) -> Iterator[tuple[int, Any]]:
-        """Each row that the caller must code and teach the model, with its prediction.
-
-        Those are the rows from `most_compiled` on, and any that no loop took.
-        """
+    def steps(self) -> Iterator[tuple[int, Any]]:
+        """Each row that the caller must code and teach the model, with its prediction."""
         channel, count = self._stream._channel, len(self.symbols)
         loop = loop_of(self.model) if count >= _WORTH_A_LOOP else None
         row, length = 0, _FIRST_SLICE
@@ -37,8 +34,8 @@ class Walk:
             most, began = channel.slice_symbols, time.monotonic()
             stop = min(row + length, row - row % most + most, count)  # a watcher sees each multiple
             while row < stop:
-                if loop and row < most_compiled:
-                    run = self._run(loop, row, min(stop, most_compiled))
+                if loop:
+                    run = self._run(loop, row, stop)
                     row += run.done
                     if row == stop:
                         break
