@@ -9,6 +9,7 @@ from kt_coder.errors import (
     DictionaryError,
     KTError,
     LimitError,
+    ModelError,
     OptionError,
     TruncatedError,
     UnsupportedError,
@@ -21,9 +22,11 @@ lazy from kt_coder.container.dictionary import Dictionary
 lazy from kt_coder.container.file import open
 lazy from kt_coder.container.incremental import Compressor, Decompressor
 lazy from kt_coder.container.one_shot import compress, decompress
+lazy from kt_coder.kit.compiled import Compiled
 
 __version__ = "1.0.0"
 __all__ = [
+    "Compiled",
     "Compressor",
     "CorruptError",
     "Decoder",
@@ -33,6 +36,7 @@ __all__ = [
     "Encoder",
     "KTError",
     "LimitError",
+    "ModelError",
     "OptionError",
     "TruncatedError",
     "UnsupportedError",
