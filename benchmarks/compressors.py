@@ -71,7 +71,10 @@ TOOLS = {
     "zstd -19": filter_tool("zstd", "-19 --single-thread", "-d"),
     "gzip -9": filter_tool("gzip", "-9", "-d"),
 }
-USUAL = ["ktc -1", "ktc -5", "ktc -9", "zpaq -m5", "bzip3", "PPMd", "xz -6", "zstd -19", "gzip -9"]
+USUAL = [
+    *(f"ktc -{level}" for level in (1, 2, 5, 9)),
+    *("zpaq -m5", "bzip3", "PPMd", "xz -6", "zstd -19", "gzip -9"),
+]
 
 
 def round_trip(name: str, path: Path) -> Result:

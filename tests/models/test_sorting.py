@@ -8,7 +8,7 @@ from support.plans import payload_of, random_sorted, whole
 from support.samples import noise, prose
 
 from kt_coder.models.mix.model import Mix
-from kt_coder.models.sorting import forward, model
+from kt_coder.models.sorting import forward, model, shortening
 from kt_coder.models.sorting.model import Sorted, Sorting
 from kt_coder.segments.payload import write_payload
 from kt_coder.segments.plan import Plan, Recipe, Segment
@@ -86,9 +86,10 @@ def test_a_long_strand_is_sorted_in_pieces_and_its_progress_only_grows(monkeypat
 
 
 def test_repeats_are_taken_out():
-    data = noise(5000) * 3
-    plain, shortened = (Sorted(Sorting(False, least)).encode(data, len(data)) for least in (0, 32))
-    assert len(shortened.payload) < 0.8 * len(plain.payload)
+    data, restored = noise(5000) * 3, bytearray(15_000)
+    size = shortening.shorten(data, 32, 0, text := forward.new_text(len(data)))
+    shortening.lengthen(text[:size], 32, 0, restored)
+    assert size < 5100 and restored == data
 
 
 @pytest.mark.parametrize("mixes", [False, True])
