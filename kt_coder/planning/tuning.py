@@ -19,6 +19,7 @@ TEXTS = Kind.TEXT, Kind.PROSE, Kind.DNA, Kind.WIDE_TEXT
 _SHORTER_MATCHES = {(8,): (6,), (24, 6): (12, 4), (32, 12, 5): (24, 8, 4)}
 _ONE_MATCH: dict[tuple[int, ...], int] = {(24, 6): 12, (12, 4): 6, (8, 3): 4}
 _LAST_FAST_LEVEL, _LONG_BLOCK = 5, 512 << 10
+_BOLD_GATE = 4
 _GATE_BY_NIBBLES = 0x1E1F0
 _SHORT_REPEAT = 2048
 _SHORT_ROW = 256
@@ -32,7 +33,7 @@ def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
     # A second match model takes a fifth of the time, and a first bank of weights far less.
     orders, selectors = choice.description.match_orders, choice.description.selectors
     if level == 2:
-        selectors = preset(kind, 3).selectors
+        choice, selectors = choice.but(gate_odds=_BOLD_GATE), preset(kind, 3).selectors
     if len(orders) > 1:
         orders = (12 if kind in (Kind.TEXT, Kind.WIDE_TEXT, Kind.DNA) else _ONE_MATCH[orders],)
     return choice.but(match_orders=orders, selectors=selectors)

@@ -25,6 +25,7 @@ EFFORTS = {
     9: Efforts(64 << 10, 8, (6, 1, 4, 6)),
 }
 _WITH_NETWORK = {8: (6, 1, 6, 5), 9: (8, 1, 5, 6)}  # grids gain more by width than by pace
+_BESIDE_SORTING = 2, 15, 6, 3  # about as fast as the block sort
 _LEAST_TO_TRAIN = 1 << 16  # pixels, before which a network is no better than a shape
 FEW_CHANNELS = 9  # more are the fields of records
 _LAST_TO_COUNT, _LEAST_WITH_TIME, _LEAST_NEURAL = 5, 4, 6  # levels
@@ -41,7 +42,9 @@ def numbers_for(layout: Layout, size: int, level: int, is_fine: bool) -> Numbers
     method = Method.COUNTED if is_counted else method
     has_time = not is_fine and layout.value_size > 1  # beside the mixer, which takes it by the byte
     regression = EFFORTS[level + (has_time and level < _LEAST_WITH_TIME)].regression
-    if method is Method.NEURAL:
+    if has_time and level == 1 and layout.row:
+        method, regression = Method.COUNTED, _BESIDE_SORTING
+    elif method is Method.NEURAL:
         regression = _WITH_NETWORK.get(level, regression)
     effort, room = Effort(method, *regression), most_table_bytes(level, size)
     simpler = layout, layout._replace(plane=0), layout._replace(row=0, plane=0)
