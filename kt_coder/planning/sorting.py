@@ -40,7 +40,7 @@ _SHORT, _SHORT_TOLERANCE = (
     1.04,
 )  # the gap has little room to narrow, and time matters less
 _SAMPLE = 16 << 10
-_LEAST_REPEATS = 20, 48  # if the counters are averaged, and if they are mixed
+_LEAST_REPEATS = 20, 40  # if the counters are averaged, and if they are mixed
 
 
 def sorted_recipe(choice: Choice, part: Part, level: int) -> Recipe | None:

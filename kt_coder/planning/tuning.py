@@ -34,7 +34,8 @@ def starting_choice(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
     orders, selectors = choice.description.match_orders, choice.description.selectors
     if level == 2:
         choice, selectors = choice.but(gate_odds=_BOLD_GATE), preset(kind, 3).selectors
-    if len(orders) > 1:
+    needs_both = kind is Kind.BINARY and level == _LAST_FAST_LEVEL  # one can lose a tenth there
+    if len(orders) > 1 and not needs_both:
         orders = (12 if kind in (Kind.TEXT, Kind.WIDE_TEXT, Kind.DNA) else _ONE_MATCH[orders],)
     return choice.but(match_orders=orders, selectors=selectors)
 

@@ -11,7 +11,7 @@ from kt_coder.native.memory import Buffer
 lazy from kt_coder.models.sorting import coding
 
 LAST_SORTING_LEVEL = 5
-LEAST_REPEATS = 0, 20, 32, 48, 64, 96, 128, 256
+LEAST_REPEATS = 0, 20, 32, 40, 48, 64, 128, 256
 
 _LONGEST_PIECE = 1 << 24  # a position and a byte share 32 bits
 _SMALL_TABLES = 3 << 20
