@@ -4,7 +4,7 @@ from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.mix import features
 from kt_coder.models.mix.byte_code import PLAIN_DEPTHS
-from kt_coder.models.mix.described import Described
+from kt_coder.models.mix.described import OTHER_TABLES, Described
 from kt_coder.models.mix.description import (
     PRESET_FEATURES,
     Bits,
@@ -119,6 +119,8 @@ def random_plan(rng, pieces, level=5, most_contexts=32):
         steps = [random_step(rng) for _ in range(rng.choice([0, 0, 1, 1, 2, 4]))]
         kind = rng.choice([each for each in Kind if each is not Kind.SAMPLES])
         mixed = recipe(kind, *steps, level=level, **random_parts(rng, most_contexts))
+        if mixed.model.memory(0) > OTHER_TABLES:  # more weights than a level has room for
+            mixed = recipe(kind, *steps, level=level)
         others = random_numbers(rng), random_sorted(rng), Stored()
         others = (Recipe(None, tuple(steps), each) for each in others)
         recipes += rng.choices([mixed, *others], [6, 3, 2, 1])
