@@ -9,6 +9,7 @@ from kt_coder.planning.parts import Part
 
 _TRIALS = 5
 _SHORT_TRIAL, _TRIAL_SHARE = 16384, 1 / 24
+_MOST_TO_HURRY = 2 << 20  # in a longer part, fast learning that wins a trial loses over the whole
 _LEAST_GAIN = 0.003
 _MOST_LOSS = 0.005  # for a fitted byte code, which is up to twice as fast
 _LEAST_TO_FIT = 1 << 20
@@ -30,7 +31,8 @@ def refined(usual: Choice, estimated: Choice, part: Part, budget: Budget) -> Cho
         return estimated
     excerpt = Excerpt(part, size, usual.description.grid)
     best, least = usual, excerpt.trial_bits(usual)
-    for change in (lambda *_: estimated, _with_rival_contexts, _learning_faster):
+    changes = [lambda *_: estimated, _with_rival_contexts, _learning_faster]
+    for change in changes[: 2 if part.fresh > _MOST_TO_HURRY else None]:
         rival = change(best, budget.level)
         if rival != best and (bits := excerpt.trial_bits(rival)) < least * (1 - _LEAST_GAIN):
             best, least = rival, bits
