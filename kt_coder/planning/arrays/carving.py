@@ -1,12 +1,9 @@
 """Give the arrays that are better coded as such parts of their own."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 
-from kt_coder.models.mix.described import most_table_bytes
 from kt_coder.models.numbers.model import Numbers
 from kt_coder.native.arrays import Array
-from kt_coder.native.sharing import side_by_side
 from kt_coder.planning.arrays.choosing import Signs, recipe_for
 from kt_coder.planning.arrays.efforts import EFFORTS
 from kt_coder.planning.arrays.finding import Found, guessed, hinted
@@ -30,15 +27,9 @@ def carve_arrays(
     arrays = hinted(block, told)
     arrays += guessed(block, parts, arrays, EFFORTS[level].probe_spacing)
     carved: dict[Hashable, tuple[Part, Recipe]] = {}
-    arrays.sort(key=lambda each: each.start - each.stop)
-
-    def choose(array: Found) -> Recipe | None:
+    for array in sorted(arrays, key=lambda each: each.start - each.stop):
         pause()
-        return _recipe(parts[0], array, repeats, level)
-
-    trials = [partial(choose, array) for array in arrays]
-    recipes = side_by_side(trials, len(arrays) - 1, most_table_bytes(level, len(block)))
-    for array, recipe in zip(arrays, recipes, strict=True):
+        recipe = _recipe(parts[0], array, repeats, level)
         if not recipe:
             continue
         key: Hashable = array.start
