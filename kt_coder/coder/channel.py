@@ -65,6 +65,11 @@ class Channel:
         """The length of the code if it ended here, before padding to a whole byte."""
         return 8 * (self.coder.position - LEAD_BYTES) + WINDOW_BITS - self._free_bits()
 
+    def pause(self, *_: object) -> None:
+        """Tell the watcher that nothing is done yet, and so let it cancel. It is a watcher too."""
+        if self.watch:
+            self.watch(self, 0)
+
     def reserve(self, size: int) -> None:
         """Make room to write `size` more bytes."""
         missing = self.coder.position + size + _OVERHANG - self.coder.end

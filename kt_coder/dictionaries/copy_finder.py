@@ -12,6 +12,7 @@ from kt_coder.dictionaries.copies import BYTES_PER_COPY, COLUMNS, Copies
 from kt_coder.dictionaries.page_finder import worth_learning
 from kt_coder.dictionaries.spans import PAGE, blank_rows
 from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
+from kt_coder.native.comparing import common_length
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import (
     Buffer,
@@ -24,11 +25,11 @@ from kt_coder.native.memory import (
     struct_array,
     zeros,
 )
-from kt_coder.native.scalars import leading_zeros, load_big_endian, shift_right
+from kt_coder.native.scalars import load_big_endian, shift_right
 
 LEAST_ALONE = 512  # bytes outside runs, for a copy that carries on from no other
 
-_KEY = 24  # bytes
+_KEY, _WORD = 24, 8  # bytes
 _LEAST_SPACING, _PROBE_SPACING = 16, 3
 _MOST_PLACES_BITS = 24
 _PLACE_MASK = (1 << _MOST_PLACES_BITS) - 1  # above it, an entry holds more of the hash
@@ -150,20 +151,8 @@ def _tag(key: int) -> int:
 def _is_repeat(search: _Search, place: int, offset: int) -> bool:
     if place + offset + _KEY > search.index.size:
         return False
-    return _common(search.data + place, search.index.sample + (place + offset), _KEY) == _KEY
-
-
-@inline
-def _common(new: U8s, old: U8s, most: int) -> int:
-    length = 0
-    while length + 8 <= most:
-        difference = load_big_endian(new, length) ^ load_big_endian(old, length)
-        if difference:
-            return length + (leading_zeros(difference) >> 3)
-        length += 8
-    while length < most and new[length] == old[length]:
-        length += 1
-    return length
+    old = search.index.sample + (place + offset)
+    return common_length(search.data + place, old, _KEY, _WORD) == _KEY
 
 
 @inline
@@ -171,7 +160,7 @@ def _consider(search: _Search, place: int, offset: int) -> int:
     """Extend a repeat both ways, take it if it is worth it, and return where it stops."""
     data, old, count = search.data, search.index.sample + offset, search.count
     most = min(search.size, search.index.size - offset) - place
-    start, stop = place, place + _common(data + place, old + place, most)
+    start, stop = place, place + common_length(data + place, old + place, most, _WORD)
     # It may replace the latest copies, which then came from the wrong place.
     floor = max(search.found[count].stop - _NEAR, -offset, 0)
     while start > floor and data[start - 1] == old[start - 1]:

@@ -97,19 +97,16 @@ class _Primed(Described):
         return self._room - size
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
-        def pause(*_: object) -> None:
-            if channel.watch:
-                channel.watch(channel, 0)
-
         def run(chunks: Chunks) -> None:
             shape = self.description.shape()
             chunks.size = 0  # no chunk fits, so none takes a shortcut
-            unused = Channel(ENCODE, watch=pause)  # learning is coding, with the code thrown away
+            # Learning is coding, with the code thrown away.
+            unused = Channel(ENCODE, watch=channel.pause)
             unused.run(code_chunks, chunks, history, learnt, *shape, steps=MAX_STEPS)
             chunks.size = len(history)
             channel.run(code_chunks, chunks, history, count, *shape, steps=MAX_STEPS, first=learnt)
 
-        chosen = blank_rows(0) if channel.decoding else self._chosen(data, pause)
+        chosen = blank_rows(0) if channel.decoding else self._chosen(data, channel.pause)
         history = bytearray().join([*self._code_pages(channel, chosen, count), data])
         learnt = len(history) - count
         with_chunks(self.description, len(history), run)

@@ -195,7 +195,7 @@ def train(mixer: Mixer, path: Lanes, chance: int) -> None:
         youth = mixer.new_rate - age
         store(weights, size + LANES, age + multiply_q15(youth, ageing))
         step = multiply_q15(error, youth + mixer.bank_rate)
-        _add_to(weights, size, multiply_q15(step, bias_input))
+        add_to(weights, size, multiply_q15(step, bias_input))
         for at in range(0, size, ROW):
             _nudge(weights + at, inputs + at, step)
 
@@ -214,10 +214,10 @@ def _add_product(logit: Lanes, weights: I16s, first: Lanes, second: Lanes) -> La
 
 @inline
 def _nudge(weights: I16s, inputs: I16s, step: Lanes) -> None:
-    _add_to(weights, 0, multiply_q15(load(inputs, 0, LANES), step))
-    _add_to(weights, LANES, multiply_q15(load(inputs, LANES, LANES), step))
+    add_to(weights, 0, multiply_q15(load(inputs, 0, LANES), step))
+    add_to(weights, LANES, multiply_q15(load(inputs, LANES, LANES), step))
 
 
 @inline
-def _add_to(weights: I16s, at: int, change: Lanes) -> None:
+def add_to(weights: I16s, at: int, change: Lanes) -> None:
     store(weights, at, add_saturating(load(weights, at, LANES), change))

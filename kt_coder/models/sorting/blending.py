@@ -8,6 +8,7 @@ from array import array
 
 from kt_coder.coder.range_coder import RangeCoder
 from kt_coder.models.mix.logistic import squash, stretch
+from kt_coder.models.mix.mixer import add_to
 from kt_coder.models.mix.nibbles import LANES, PATHS, code_nibble, path_of
 from kt_coder.native.kernel import inline
 from kt_coder.native.lanes import Lanes, add_saturating, load, maximum, multiply_q15, store
@@ -74,8 +75,8 @@ def code_mixed(
     step = multiply_q15(error, blender.learning_rate + (blender.boost >> 16))
     blender.boost -= blender.boost >> _FADING
     for index in range(MIXED):
-        _nudge(weights, index, multiply_q15(_input(blender, index, stretches), step))
-    _nudge(weights, MIXED, multiply_q15(vote, step))
+        add_to(weights, index * LANES, multiply_q15(_input(blender, index, stretches), step))
+    add_to(weights, MIXED * LANES, multiply_q15(vote, step))
     _teach(blender, path)
     return nibble
 
@@ -89,11 +90,6 @@ def _input(blender: Blender, index: int, stretches: bool) -> Lanes:
 @inline
 def _lean(blender: Blender, index: int) -> Lanes:
     return load(blender.counters, blender.chosen[index] * LANES, LANES)
-
-
-@inline
-def _nudge(weights: I16s, index: int, change: Lanes) -> None:
-    store(weights, index * LANES, add_saturating(load(weights, index * LANES, LANES), change))
 
 
 @inline

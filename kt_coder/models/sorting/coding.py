@@ -20,7 +20,7 @@ def write_sorted(channel: Channel, data: Buffer, sorting: Sorting) -> None:
         channel.code_uniform(size - 1, len(data))
     if size == len(data):
         text[:size] = data
-    rows = forward.sort_block(text, size, lambda: channel.watch and channel.watch(channel, 0))
+    rows = forward.sort_block(text, size, channel.pause)
     _code_ordered(channel, text, size, rows, len(data), sorting)
 
 

@@ -6,10 +6,10 @@ written as only an escape byte and its length.
 
 from kt_coder.errors import CorruptError
 from kt_coder.models.mix.hashing import SCRAMBLE
+from kt_coder.native.comparing import common_length
 from kt_coder.native.kernel import inline, kernel
-from kt_coder.native.lanes import load, mask_bits
 from kt_coder.native.memory import Buffer, U8s, U32s, zeros
-from kt_coder.native.scalars import load_big_endian, shift_right, trailing_zeros, unlikely, view
+from kt_coder.native.scalars import load_big_endian, shift_right, unlikely, view
 
 _CONTEXT = 0xFFFFFFFF  # the last four bytes
 _POSITION_BITS = 24
@@ -43,7 +43,7 @@ def _shorten(data: U8s, size: int, least: int, escape: int, code: U8s, table: U3
         tag = shift_right(ending * SCRAMBLE, 56) << _POSITION_BITS
         source = _swap(table, context, position | tag) ^ tag
         if unlikely(source < position):
-            length = _common_length(data + source, data + position, size - position)
+            length = common_length(data + source, data + position, size - position, _GROUP)
             if length >= least:
                 code[written] = escape
                 written = _write_number(code, written + 1, length - least + 1)
@@ -85,19 +85,6 @@ def _swap(table: U32s, context: int, entry: int) -> int:
     slot = shift_right((context & _CONTEXT) * SCRAMBLE, 64 - _TABLE_BITS)
     earlier, table[slot] = table[slot], entry
     return earlier
-
-
-@inline
-def _common_length(earlier: U8s, later: U8s, most: int) -> int:
-    length = 0
-    while length + _GROUP <= most:
-        unequal = mask_bits(load(earlier, length, _GROUP) != load(later, length, _GROUP))
-        if unequal:
-            return length + trailing_zeros(unequal)
-        length += _GROUP
-    while length < most and earlier[length] == later[length]:
-        length += 1
-    return length
 
 
 @inline
