@@ -17,8 +17,6 @@ lazy from kt_coder.dictionaries.sample import Sample
 DEFAULT_LEVEL = 5
 MIN_BLOCK_SIZE = 1 << 10
 
-_parse = functools.lru_cache(registry.parse)
-
 
 def has_levels(model: str | Model | None) -> bool:
     return model is None or model == "mix"
@@ -68,17 +66,17 @@ _limited_to = functools.lru_cache(limited_to)
 
 def _chosen(level: int | None, model: str | Model | None) -> Model:
     if has_levels(model):
-        return _parse(f"mix:level={DEFAULT_LEVEL if level is None else _whole(level)}")
+        return registry.shared(f"mix:level={DEFAULT_LEVEL if level is None else _whole(level)}")
     if level is not None:
         raise OptionError(f"give a level or the model {model}, not both: levels belong to mix")
     if isinstance(model, str):
-        return _parse(model)
+        return registry.shared(model)
     if not registry.is_built_in(model):
         raise OptionError(f"files hold built-in models only; code with {model!r} through Encoder")
     model.require_untrained()
     if model.is_declared:
         raise OptionError(f"files name the bytes that occur, so give {model} no alphabet")
-    return _parse(str(model))
+    return registry.shared(str(model))
 
 
 def choose_block_size(model: Model, block_size: int | None, memlimit: int | None) -> int:

@@ -28,8 +28,6 @@ from kt_coder.segments.contents import Entry
 _WORTH_LEARNING_AGAIN = 8 << 10  # copied bytes, of a block that could be a message
 _FINDER_BYTES = 48 << 20  # to choose pages, from the largest dictionary
 
-_parse = functools.lru_cache(registry.parse)
-
 
 class WithDictionary(Model):
     """A header has its `mark`, and then names `inner`."""
@@ -142,7 +140,7 @@ class Patch(WithDictionary):
         writer = writer if copies else writer.told_of(self._arrays)
         coded = writer.encode(new, len(new), watch=scaled(watch, len(data), len(new) or 1))
         payload = write_copies(copies) + coded.payload
-        without_sample = model_for(self.mark, _parse(str(coded.model)))
+        without_sample = model_for(self.mark, registry.shared(str(coded.model)))
         return Coded(without_sample, payload, 8 * len(payload), None)
 
     def _writer(self, pages: bytes, size: int) -> Model:

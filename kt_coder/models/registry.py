@@ -3,6 +3,7 @@
 A released number keeps its meaning for ever. Modules load on first use, to keep start-up short.
 """
 
+import functools
 import importlib
 from collections.abc import Iterator
 from typing import TypeGuard
@@ -59,13 +60,29 @@ def parse(text: str) -> Model:
     name, _, settings = text.partition(":")
     cls = model_class(name.strip())
     values = {option.name: option.default for option in cls.options}
-    for setting in filter(None, settings.split(",")):
-        key, _, value = (part.strip() for part in setting.partition("="))
+    for key, value in options_in(settings).items():
         if key not in values:
             known = ", ".join(values) or "none"
             raise OptionError(f"{cls.name} has no option {key!r}; its options: {known}")
         values[key] = int(value) if value.isdecimal() else value
     return cls(*values.values())
+
+
+@functools.lru_cache
+def shared(text: str) -> Model:
+    """As `parse`, but every caller gets the same instance, so none may train it."""
+    return parse(text)
+
+
+def options_in(settings: str) -> dict[str, str]:
+    """From `option=value,option=value`."""
+    options = {}
+    for setting in filter(None, settings.split(",")):
+        key, has_value, value = map(str.strip, setting.partition("="))
+        if not has_value:
+            raise OptionError(f"write each option as name=value, not {setting!r}")
+        options[key] = value
+    return options
 
 
 def to_bytes(model: Model) -> bytes:

@@ -12,6 +12,7 @@ import numpy as np
 
 from kt_coder.errors import OptionError
 from kt_coder.models.base import BITS, BYTES
+from kt_coder.models.registry import options_in
 from kt_coder.native.kernel import kernel
 from kt_coder.native.memory import F64s, U8s
 
@@ -114,8 +115,7 @@ def parse_source(text: str) -> Source:
     if name not in SOURCES:
         raise OptionError(f"unknown source {name!r}; choose from {', '.join(SOURCES)}")
     settings = dict(SOURCES[name].defaults)
-    for setting in filter(None, rest.split(",")):
-        key, _, value = map(str.strip, setting.partition("="))
+    for key, value in options_in(rest).items():
         if key not in settings:
             raise OptionError(f"{name} has no setting {key!r}; its settings: {', '.join(settings)}")
         settings[key] = value

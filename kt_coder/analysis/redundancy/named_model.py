@@ -18,6 +18,7 @@ from kt_coder.errors import ModelError, OptionError
 from kt_coder.jobs.queue import Job, Tick
 from kt_coder.kit.faults import fault_at
 from kt_coder.models.base import BITS
+from kt_coder.models.registry import options_in
 
 _COPIES = 4  # of a block's symbols: themselves, the code twice, and the restored ones
 
@@ -62,16 +63,14 @@ def _made(name: str) -> Any:
     if module.endswith(".py"):
         raise OptionError("name a module as Python imports it, with dots and without .py")
     make = operator.attrgetter(path)(importlib.import_module(module))
-    options = {}
-    for setting in filter(None, settings.split(",")):
-        key, has_value, value = (part.strip() for part in setting.partition("="))
-        if not has_value:
-            raise OptionError(f"write each option as name=value, not {setting!r}")
-        try:
-            options[key] = ast.literal_eval(value)
-        except ValueError, SyntaxError:
-            options[key] = value
-    return make(**options)
+    return make(**{key: _literal(value) for key, value in options_in(settings).items()})
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except ValueError, SyntaxError:
+        return text
 
 
 @contextlib.contextmanager

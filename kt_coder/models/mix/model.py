@@ -3,7 +3,7 @@
 import bisect
 import copy
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import ClassVar
 
 from kt_coder.coder.channel import Channel, Watcher, uniform_step
@@ -45,8 +45,6 @@ _SORTED = Sorted(Sorting())
 _SHORT_SEARCH = 1 << 16
 _GROWTH_BITS = 8  # one more byte of the header
 _OVER_TREE_BITS = CHOICE_BITS + TREE_LEAD_BITS + 8  # the last byte covers the coder's rounding
-
-_simpler = cache(registry.parse)
 
 
 class Mix(Model):
@@ -129,7 +127,7 @@ class Mix(Model):
             best = Stored().encode(data, count, measure=measure)
 
         def code(name: str) -> Coded:
-            return _simpler(name).encode(data, count, measure=measure, watch=watch)
+            return registry.shared(name).encode(data, count, measure=measure, watch=watch)
 
         best = shortest(best, data, self.level, code, pause_for(watch))
         log_loss = None if best.log_loss_bits is None else best.log_loss_bits + CHOICE_BITS
