@@ -18,7 +18,8 @@ from timing import call_seconds
 import kt_coder
 from kt_coder.container.blocks import header_for
 from kt_coder.models.base import Model
-from kt_coder.models.mix.model import Mix, Unpacked
+from kt_coder.models.mix.model import Mix
+from kt_coder.models.mix.unpacked import Unpacked
 from kt_coder.unpacking import unpack
 
 EXISTING = click.Path(exists=True, path_type=Path)

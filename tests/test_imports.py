@@ -17,7 +17,8 @@ LAYERS = [
     *(f"kt_coder.coder.{name}" for name in ("model_walk", "encoder", "decoder")),
     "kt_coder.kit",
     *("kt_coder.transforms", "kt_coder.models", "kt_coder.segments", "kt_coder.planning"),
-    *("kt_coder.unpacking", "kt_coder.models.mix.model", "kt_coder.dictionaries"),
+    *("kt_coder.unpacking", "kt_coder.models.mix.model", "kt_coder.models.mix.unpacked"),
+    "kt_coder.dictionaries",
     *("kt_coder.jobs", "kt_coder.container", "kt_coder.analysis", "kt_coder.integrations"),
     "kt_coder",  # its names lead into every layer
     "kt_coder_cli",

@@ -6,16 +6,13 @@ single block makes a short frame.
 """
 
 import binascii
-import functools
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kt_coder.container.model_field import pack_model, unpack_model
 from kt_coder.errors import CorruptError, TruncatedError, UnsupportedError
-from kt_coder.models import registry
 from kt_coder.models.base import Model
-from kt_coder.native.forking import no_fork
-lazy from kt_coder.dictionaries import models as with_dictionary
 
 MAGIC = b"\xb7KT"  # no UTF-8 text starts with this byte
 VERSION = 2  # that is written; version 1 differs only in the payload of `mix`
@@ -27,8 +24,6 @@ _CRC_SIZE = 2
 _CHECK_SIZE = 4
 _CONTINUES, _LAST = 2, 1
 _MAX_NUMBER_BYTES = 9
-_DICTIONARY_MARKS = b"\x80", b"\x81"  # before a model, which is then followed by a name
-_NAME_SIZE = 4
 MAX_HEADER_SIZE = LEAD_SIZE + (1 << _LENGTH_BITS) - 1 + _CRC_SIZE
 
 
@@ -63,7 +58,7 @@ class Header(NamedTuple):
         if self.offset:
             fields += _pack_number(self.offset) + _pack_number(self.distance)
             fields += self.previous_check.to_bytes(_CHECK_SIZE)
-        return seal(fields + _description(self.model) + self.dictionary, self.version)
+        return seal(fields + pack_model(self.model, self.dictionary), self.version)
 
 
 class Block(NamedTuple):
@@ -152,34 +147,8 @@ def _unpack_fields(source: Iterator[int], version: int) -> Header:
             raise ValueError("only the first block has offset 0")
     if size > MAX_BLOCK_SIZE or (size == 0 and flags != _LAST):
         raise ValueError("impossible size")
-    rest, name = bytes(source), b""
-    if version > 1 and rest.startswith(_DICTIONARY_MARKS):
-        rest, name = rest[:-_NAME_SIZE], rest[-_NAME_SIZE:]
-    model = _model_with_dictionary(rest) if name else _model(rest, version)
+    model, name = unpack_model(bytes(source), version)
     return Header(model, size, payload_size, *checks, bool(flags & _LAST), *link, version, name)
-
-
-@functools.lru_cache
-def _description(model: Model) -> bytes:
-    if model.name in registry.MODELS:
-        return registry.to_bytes(model)
-    assert isinstance(model, with_dictionary.WithDictionary)
-    return bytes([model.mark]) + registry.to_bytes(model.inner)
-
-
-def _model_with_dictionary(description: bytes) -> Model:
-    inner = _model(description[1:], VERSION)
-    with no_fork:
-        return with_dictionary.model_for(description[0], inner)  # its first use imports it
-
-
-@functools.cache
-def _model(description: bytes, version: int) -> Model:
-    source = iter(description)
-    model = registry.from_bytes(source)
-    if bytes(source):
-        raise UnsupportedError(f"unsupported option for model {model.name}")
-    return model.in_format(version)
 
 
 def _crc(body: bytes) -> bytes:

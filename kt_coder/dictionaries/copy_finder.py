@@ -8,7 +8,7 @@ unless it carries on from a long one, as the parts of an edited file do.
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from kt_coder.dictionaries.copies import BYTES_PER_COPY, COLUMNS, Copies
+from kt_coder.dictionaries.copies import BYTES_PER_COPY, COLUMNS, Copies, folded
 from kt_coder.dictionaries.page_finder import worth_learning
 from kt_coder.dictionaries.spans import PAGE, blank_rows
 from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
@@ -125,12 +125,8 @@ def scan(search: _Search, place: int, stop: int) -> int:
 def list_rows(search: _Search, rows: I64s) -> None:
     for number in range(search.count):
         last, copy, row = search.found[number], search.found[number + 1], rows + number * COLUMNS
-        move = copy.offset - last.offset
-        row[0], row[1], row[2] = (
-            copy.start - last.stop,
-            copy.stop - copy.start,
-            move << 1 ^ move >> 63,
-        )
+        row[0], row[1] = copy.start - last.stop, copy.stop - copy.start
+        row[2] = folded(copy.offset - last.offset)
 
 
 @inline

@@ -4,9 +4,8 @@ A header's model holds no sample, since it is cached and sent back from workers.
 copy that does, with `using`.
 """
 
-import copy
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar, Self
 
 from kt_coder.coder.channel import Watcher
@@ -19,8 +18,9 @@ from kt_coder.dictionaries.sample import Sample
 from kt_coder.errors import CorruptError, UnsupportedError
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Model, Predictor
-from kt_coder.models.mix.model import Mix, Unpacked, pause_for, scaled
-from kt_coder.native.arrays import Array
+from kt_coder.models.mix.model import Mix
+from kt_coder.models.mix.unpacked import Unpacked
+from kt_coder.models.planned import Planned, pause_for, scaled
 from kt_coder.native.memory import Buffer
 from kt_coder.planning.short_blocks import SHORT_BLOCK
 from kt_coder.segments.contents import Entry
@@ -47,9 +47,7 @@ class WithDictionary(Model):
         raise TypeError("a dictionary codes whole blocks and messages")
 
     def using(self, sample: Sample) -> Self:
-        used = copy.copy(self)
-        used._sample = sample
-        return used
+        return self._with(_sample=sample)
 
     def segments(self, payload: Buffer, size: int) -> list[Entry]:
         return [Entry(0, size, len(payload), self.name, str(self))]
@@ -58,7 +56,7 @@ class WithDictionary(Model):
 class Message(WithDictionary):
     """A short block, under the mixer that has learnt the dictionary."""
 
-    name, mark = "message", 128
+    name, mark = "message", registry.MESSAGE_MARK
 
     def memory(self, size: int) -> int:
         return most_coder_bytes(*self.inner.values)
@@ -73,12 +71,10 @@ class Message(WithDictionary):
         return self._sample.messages(*self.inner.values).run(MessageCoder.decode, payload, count)
 
 
-class Patch(WithDictionary):
+class Patch(WithDictionary, Planned):
     """Copies from the dictionary, and the rest under `inner`. Or else it writes a `Message`."""
 
-    name, mark = "patch", 129
-    _arrays: Sequence[Array] = ()
-    _memlimit: int | None = None
+    name, mark = "patch", registry.PATCH_MARK
 
     def memory(self, size: int) -> int:
         return _primed(self.inner).memory(size) + _beside_inner(size)
@@ -90,16 +86,6 @@ class Patch(WithDictionary):
     def memory_to_unpack(self, data: Buffer) -> int:
         need = self._writer(b"", len(data)).memory_to_unpack(data)
         return need and need + _beside_inner(len(data))
-
-    def told_of(self, arrays: Sequence[Array]) -> Model:
-        told = copy.copy(self)
-        told._arrays = arrays
-        return told
-
-    def limited_to(self, memlimit: int) -> Model:
-        limited = copy.copy(self)
-        limited._memlimit = memlimit
-        return limited
 
     def segments(self, payload: Buffer, size: int) -> list[Entry]:
         """The block with its copies, and then the segments of its new bytes, joined."""

@@ -12,12 +12,14 @@ from kt_coder.coder.range_coder import ENCODE
 from kt_coder.dictionaries.page_finder import choose_pages, worth_learning
 from kt_coder.dictionaries.spans import PAGE, Rows, blank_rows, code_rows
 from kt_coder.errors import CorruptError
-from kt_coder.models.mix.chunks import MAX_STEPS, Chunks, code_chunks
+from kt_coder.models.mix.chunks import Chunks, fit_chunks
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.description import Description
-from kt_coder.models.mix.model import Mix, Unpacked
+from kt_coder.models.mix.model import Mix
+from kt_coder.models.mix.online import forbid_shortcuts
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.mix.spares import with_chunks
+from kt_coder.models.mix.unpacked import MOST_GROWTH, Unpacked
 from kt_coder.models.sorting.model import Sorted
 from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
@@ -41,8 +43,8 @@ class PrimedMix(Mix):
     def memory(self, size: int) -> int:
         return super().memory(size + most_primer(size)) + size
 
-    def _unpacked(self, growth: int) -> Unpacked:
-        return PrimedUnpacked(self.level, growth, self.sample)
+    def _unpacked(self) -> Mix:
+        return PrimedUnpacked(self.level, MOST_GROWTH, self.sample)
 
     def _plan(self, data: Buffer, arrays: Sequence[Array], pause: Callable[[], object]) -> Plan:
         plan = super()._plan(data, arrays, pause)
@@ -98,13 +100,11 @@ class _Primed(Described):
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
         def run(chunks: Chunks) -> None:
-            shape = self.description.shape()
-            chunks.size = 0  # no chunk fits, so none takes a shortcut
+            forbid_shortcuts(chunks)
             # Learning is coding, with the code thrown away.
-            unused = Channel(ENCODE, watch=channel.pause)
-            unused.run(code_chunks, chunks, history, learnt, *shape, steps=MAX_STEPS)
-            chunks.size = len(history)
-            channel.run(code_chunks, chunks, history, count, *shape, steps=MAX_STEPS, first=learnt)
+            self._run(Channel(ENCODE, watch=channel.pause), chunks, history, learnt)
+            fit_chunks(chunks, self.description, len(history))
+            self._run(channel, chunks, history, count, first=learnt)
 
         chosen = blank_rows(0) if channel.decoding else self._chosen(data, channel.pause)
         history = bytearray().join([*self._code_pages(channel, chosen, count), data])

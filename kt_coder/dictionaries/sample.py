@@ -9,13 +9,13 @@ from kt_coder.dictionaries.message_pool import MOST_LEARNT, MessagePool
 from kt_coder.errors import LimitError
 
 LARGEST = 2 << 30  # bytes; the index holds 32-bit entries
-_NAME_SIZE = 4
+NAME_SIZE = 4
 
 
 class Sample:
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.name = hashlib.sha256(data).digest()[:_NAME_SIZE]
+        self.name = hashlib.sha256(data).digest()[:NAME_SIZE]
         self._pools: dict[int, MessagePool] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:

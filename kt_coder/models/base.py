@@ -5,7 +5,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from kt_coder.coder.channel import Channel, Watcher
 from kt_coder.coder.predictor import Loop, loop_of
@@ -202,6 +202,14 @@ class Model(CopiedWhole, ABC):
     def _online(self) -> Predictor:
         # Threads that race to be first all get the same one.
         return vars(self).setdefault("_first_online", self.predictor())
+
+    def _with(self, **changes: Any) -> Self:
+        """A twin that shares all else but its predictor. `copy.copy` would copy everything."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
+        for name in ("_online", "_first_online"):
+            vars(twin).pop(name, None)
+        return twin
 
     def _size_of(self, count: int) -> int:
         """The bytes that hold `count` symbols, if this model can code as many."""

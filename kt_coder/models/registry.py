@@ -25,8 +25,9 @@ MODELS = {
     "markov": (8, "markov", "Markov"),
     "tree": (9, "weighting.tree", "Tree"),
     "piecewise": (10, "weighting.piecewise", "Piecewise"),
-    "unpacked": (12, "mix.model", "Unpacked"),
+    "unpacked": (12, "mix.unpacked", "Unpacked"),
 }
+MESSAGE_MARK, PATCH_MARK = 128, 129  # before a model's number: it is used with a dictionary
 
 
 def model_class(name: str) -> type[Model]:

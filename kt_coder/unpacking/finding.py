@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer, zeros
+from kt_coder.planning.parts import Span
 from kt_coder.unpacking import marks
 from kt_coder.unpacking.deflate.reading import Inflater
 from kt_coder.unpacking.pixels import Image
 from kt_coder.unpacking.record.coding import Pause
 from kt_coder.unpacking.wrappers import CHUNK_FRAME, IDAT, Wrapper, chunk, trailer
-
-type Span = tuple[int, int]
 
 _SHORTEST = 24  # bytes of a stream that can repay its record
 _SHORTEST_CUT = 1024  # of one that does not end as it should, which noise can pass for

@@ -10,8 +10,9 @@ from kt_coder.errors import CorruptError
 from kt_coder.models.base import Output
 from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
+from kt_coder.planning.parts import Span
 from kt_coder.unpacking.deflate.reading import Inflater
-from kt_coder.unpacking.finding import Finder, Span, Stream
+from kt_coder.unpacking.finding import Finder, Stream
 from kt_coder.unpacking.layers import MAX_DEPTH, Frame, Layer, code_frame, lead, repack
 from kt_coder.unpacking.marks import next_mark
 from kt_coder.unpacking.record.coding import Pause

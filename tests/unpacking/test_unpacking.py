@@ -28,7 +28,8 @@ from support.streams import layout
 import kt_coder
 from kt_coder.container.blocks import block_memory, encoding_job
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, memory_to_write
-from kt_coder.models.mix.model import MARKS, MOST_UNPACKED, Mix, Unpacked
+from kt_coder.models.mix.model import MOST_UNPACKED, Mix
+from kt_coder.models.mix.unpacked import Unpacked
 from kt_coder.segments.plan import Recipe
 from kt_coder.unpacking import layers, marks, unpack
 from kt_coder.unpacking.deflate.reading import Inflater
@@ -264,9 +265,8 @@ def test_info_lists_the_streams_and_their_segments():
 
 @pytest.mark.parametrize("offset", [0, 1, 31, 32, 33, 200])
 def test_marks_are_found_anywhere(offset):
-    assert MARKS == marks.MARKS
     for kind, data in containers(400).items():
-        at = min(data.find(mark) for mark in MARKS if mark in data)
+        at = min(data.find(mark) for mark in marks.MARKS if mark in data)
         assert marks.next_mark(bytes(offset) + data) == offset + at, kind
 
 

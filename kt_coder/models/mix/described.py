@@ -40,11 +40,13 @@ class Described(Model):
         return Stepwise(partial(online_mixer, self.description))
 
     def _code(self, channel: Channel, data: Buffer, count: int) -> None:
-        def run(chunks: Chunks) -> None:
-            shape = self.description.shape()
-            channel.run(code_chunks, chunks, data, count, *shape, steps=MAX_STEPS)
+        with_chunks(self.description, count, lambda chunks: self._run(channel, chunks, data, count))
 
-        with_chunks(self.description, count, run)
+    def _run(
+        self, channel: Channel, chunks: Chunks, data: Buffer, count: int, first: int = 0
+    ) -> None:
+        shape = self.description.shape()
+        channel.run(code_chunks, chunks, data, count, *shape, steps=MAX_STEPS, first=first)
 
 
 @lru_cache

@@ -26,9 +26,14 @@ class _Online(Struct):
     reach: F64s  # scratch, for the probability of arriving at each branch
 
 
+def forbid_shortcuts(chunks: Chunks) -> None:
+    """So that the mixer learns every byte. `fit_chunks` allows them again."""
+    chunks.size = 0  # no chunk fits
+
+
 def online_mixer(description: Description, size: int) -> Learner:
     chunks = new_chunks(description, size)
-    chunks.size = 0  # no chunk fits, so none takes a shortcut
+    forbid_shortcuts(chunks)
     encode = address_of(code_chunks[ENCODE, *description.shape()])
     coder = Channel(ENCODE).coder
     online = _Online(chunks=chunks, encode=encode, coder=coder, reach=zeros(8 * BRANCHES))
