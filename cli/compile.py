@@ -6,7 +6,9 @@ import click
 
 from kt_coder.container.settings import choose_model
 from kt_coder.errors import KTError
-from kt_coder.jobs.queue import Job, Tick, run_in_order
+from kt_coder.jobs.job import Job, Tick
+from kt_coder.jobs.queue import run_in_order
+from kt_coder.jobs.resources import Resources
 from kt_coder.models import registry
 from kt_coder.models.base import Model
 from kt_coder.native.kernel import Kernel
@@ -15,7 +17,6 @@ lazy from kt_coder.native import cache, loader
 lazy from kt_coder.native.catalogue import kernels_in
 
 from . import options
-from .scheduler import threads_option
 from .terminal.reporting import printable
 
 _PACKAGES_WITH_KERNELS = (
@@ -43,7 +44,7 @@ _COMPILER_MEMORY = 512 << 20
 @click.option(
     "--all", "everything", is_flag=True, help="Every kernel: all models, measuring and Encoder."
 )
-@threads_option
+@options.threads_option
 def compile(
     names: Sequence[str], everything: bool, threads: int | None, **levels: int | None
 ) -> None:
@@ -67,7 +68,7 @@ def compile(
         by_module.setdefault(kernel.function.__module__, []).append(kernel)
     jobs = [Job(_load, (each,), memory=_COMPILER_MEMORY) for each in by_module.values()]
     jobs += [Job(_round_trip, (model,), memory=_COMPILER_MEMORY) for model in models]
-    list(run_in_order(jobs, threads))
+    list(run_in_order(jobs, Resources(threads)))
     entries = [cache.read(loader.cache_key(name)) for name in loader.loaded()]
     if None in entries:
         raise KTError("the kernels could not be kept")

@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from .scheduler import scheduler_option, threads_option
-
 type Decorator = Callable[[Any], Any]
 
 
@@ -71,6 +69,16 @@ files_argument = click.argument(
 )
 recursive_option = click.option(
     "-r", "--recursive", is_flag=True, help="Take the files in folders, at any depth."
+)
+threads_option = click.option(
+    "-T",
+    "--threads",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Run N jobs at once. Default, or 0: every core, as far as memory allows.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the jobs on the Dask cluster at ADDRESS."
 )
 memlimit_option = click.option(
     "-M", "--memlimit", type=size, help="Refuse blocks that need more memory. Default: 2G."

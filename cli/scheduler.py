@@ -1,53 +1,29 @@
-"""Where jobs run: the `-T` and `--scheduler` options, and the connection to a Dask cluster."""
+"""Where jobs run: on this machine's threads, or on the Dask cluster that `--scheduler` names."""
 
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 lazy import asyncio
 lazy import logging
-lazy from concurrent.futures import Executor
-
-import click
 
 from kt_coder.errors import KTError
 from kt_coder.extras import require
+from kt_coder.jobs.resources import Resources
 
 lazy from .watchdog import WatchedCluster
 
 _TIMEOUT_SECONDS = 4
 
-threads_option = click.option(
-    "-T",
-    "--threads",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Run N jobs at once. Default, or 0: every core, as far as memory allows.",
-)
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run the jobs on the Dask cluster at ADDRESS."
-)
-
-
-type _Remote = Executor  # named apart, as a NamedTuple would import what its annotations name
-
-
-class Workers(NamedTuple):
-    """The `threads` and `executor` arguments of the library's functions."""
-
-    threads: int | None
-    executor: _Remote | None
-
 
 @contextlib.contextmanager
-def workers(threads: int | None, scheduler: str | None) -> Iterator[Workers]:
-    """This machine's threads, or else the cluster's."""
+def workers(threads: int | None, scheduler: str | None, memlimit: int) -> Iterator[Resources]:
     if scheduler is None:
-        yield Workers(threads, None)
+        yield Resources(threads, None, memlimit)
         return
     with _connect(scheduler) as client, WatchedCluster(client, bool(threads)) as cluster:
         try:
-            yield Workers(threads or _count_threads(client), cluster)
+            yield Resources(threads or _count_threads(client), cluster, memlimit)
         except Exception as error:
             if cluster.gave_up:
                 raise KTError(f"the Dask cluster at {scheduler} lost its last worker") from error

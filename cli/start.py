@@ -5,7 +5,7 @@ import sys
 
 lazy from .ktc import ktc as ktc_command
 lazy from .ktzip import ktzip as ktzip_command
-lazy from .terminal.reporting import run
+lazy from .terminal.running import run
 
 # These rely on no side effect of an import. Other libraries may, and import as they always do.
 _CAN_WAIT = sys.stdlib_module_names | {"click", "platformdirs", "kt_coder", "kt_coder_cli"}

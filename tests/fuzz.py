@@ -43,11 +43,13 @@ from kt_coder.container import header  # noqa: E402
 from kt_coder.container.blocks import header_for  # noqa: E402
 from kt_coder.container.placement import Loss  # noqa: E402
 from kt_coder.container.recovery import recover  # noqa: E402
+from kt_coder.container.settings import ReadSettings  # noqa: E402
 from kt_coder.dictionaries.copy_finder import find_copies  # noqa: E402
 from kt_coder.dictionaries.message_levels import description_for  # noqa: E402
 from kt_coder.dictionaries.messages import UNKNOWN, MessageCoder  # noqa: E402
 from kt_coder.dictionaries.models import Patch  # noqa: E402
 from kt_coder.dictionaries.sample import Sample  # noqa: E402
+from kt_coder.jobs.resources import Resources  # noqa: E402
 from kt_coder.models import registry  # noqa: E402
 from kt_coder.models.mix import spares  # noqa: E402
 from kt_coder.models.mix.model import Mix  # noqa: E402
@@ -138,7 +140,7 @@ class Fuzzer:
             rng.shuffle(blocks)
         blob = b"".join(blocks)
         if rng.random() < 0.2:
-            for piece in recover(io.BytesIO(blob), threads=1):
+            for piece in recover(io.BytesIO(blob), ReadSettings(Resources(1))):
                 assert isinstance(piece, Loss) or piece in pieces(self.original, BLOCK)
         assert read_somehow(rng, blob) == self.original
         assert blob == intact

@@ -17,8 +17,8 @@ lazy from kt_coder.analysis.symbols.reading import Reader
 lazy from kt_coder.models import registry
 lazy from kt_coder.models.base import Model
 
-from ..options import format_option, quiet_option, size
-from ..scheduler import scheduler_option, threads_option, workers
+from ..options import format_option, quiet_option, scheduler_option, size, threads_option
+from ..scheduler import workers
 from ..terminal.output import print_csv, print_json, print_paragraph, print_table
 from ..terminal.progress import ProgressBar
 from ..terminal.reporting import complain, describe, printable
@@ -100,19 +100,18 @@ def redundancy(
     files = find_files(paths)
     check_reports([plot, html], files.values(), force)
     with (
-        workers(threads, scheduler) as pool,
+        workers(threads, scheduler, memlimit) as resources,
         ProgressBar("measuring", total_size(files), quiet) as bar,
     ):
         found = survey(
             files,
             models,
             reader,
+            resources,
             optional=() if model_names else DEFAULT_MODELS,
             verify=verify,
             trace=bool(plot or html),
-            memlimit=memlimit,
             progress=bar.advance,
-            **pool._asdict(),
         )
     failures = [
         f"{name}: {getattr(error, 'strerror', None) or describe(error)}"

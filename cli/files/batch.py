@@ -11,8 +11,10 @@ import os
 from collections.abc import Callable, Generator, Iterable
 from typing import IO, NamedTuple
 
+from kt_coder.jobs.job import Job, Progress, Tick
 from kt_coder.jobs.machine import available_cores
-from kt_coder.jobs.queue import Job, Progress, Tick, run_in_order
+from kt_coder.jobs.queue import run_in_order
+from kt_coder.jobs.resources import Resources
 
 from ..terminal.progress import ProgressBar
 from ..terminal.reporting import EXPECTED_ERRORS
@@ -50,23 +52,30 @@ class Batch:
     """The files of a request."""
 
     def __init__(
-        self, request: Request, convert: Conversion, only_block: BlockFinder, *, compressing: bool
+        self,
+        request: Request,
+        resources: Resources,
+        convert: Conversion,
+        only_block: BlockFinder,
+        *,
+        compressing: bool,
     ) -> None:
         self._request = request
+        self._here = resources.without_executor()  # only a file's blocks go to a cluster
         self._convert = convert
         self._only_block = only_block
         self._compressing = compressing
         self._ready: _Converted | None = None
 
-    def run(self, threads: int | None) -> None:
+    def run(self) -> None:
         request = self._request
         with contextlib.ExitStack() as cleanup:
 
             def pace(names: Iterable[str]) -> Iterable[str]:
                 is_single = len(request.files) < 2 and not request.recursive
-                if is_single or (threads or available_cores()) == 1:
+                if is_single or (self._here.threads or available_cores()) == 1:
                     return names
-                return cleanup.enter_context(contextlib.closing(self._look_ahead(names, threads)))
+                return cleanup.enter_context(contextlib.closing(self._look_ahead(names)))
 
             for_each(
                 request.files, self._transfer, self._takes if request.recursive else None, pace
@@ -75,7 +84,7 @@ class Batch:
     def _takes(self, name: str) -> bool:
         return bool(self._request.suffix_of(name)) != self._compressing
 
-    def _look_ahead(self, names: Iterable[str], threads: int | None) -> Generator[str]:
+    def _look_ahead(self, names: Iterable[str]) -> Generator[str]:
         """Each name, with `_ready` set if its output is. A long file gets every thread."""
         planned = ((name, self._plan(name)) for name in names)
         for _, group in itertools.groupby(planned, lambda pair: pair[1] is None):
@@ -89,7 +98,7 @@ class Batch:
             quiet = self._request.quiet or (self._request.to_stdout and os.isatty(1))
             with (
                 ProgressBar(f"{len(plans):,} files", size, quiet) as bar,
-                contextlib.closing(run_in_order(jobs, threads, progress=bar.advance)) as results,
+                contextlib.closing(run_in_order(jobs, self._here, bar.advance)) as results,
             ):
                 for (name, _), (job, on_thread) in zip(run, plans, strict=True):
                     if on_thread:
@@ -106,8 +115,7 @@ class Batch:
             return None
         with contextlib.suppress(*EXPECTED_ERRORS), open(name, "rb") as source:
             if block := self._only_block(source):
-                size, memlimit = os.path.getsize(name), self._request.memlimit
-                job = Job(self._convert_in_memory, (name,), size, block.memory, memlimit)
+                job = Job(self._convert_in_memory, (name,), os.path.getsize(name), block.memory)
                 is_remote = bool(self._request.scheduler)  # then a thread mostly waits
                 return _Plan(job, on_thread=is_remote or block.size >= WORTH_A_THREAD)
         return None

@@ -5,10 +5,10 @@ from typing import IO, Any
 
 import click
 
-from kt_coder.container.settings import choose_block_size, choose_writer
+from kt_coder.container.settings import WriteSettings
 from kt_coder.container.writer import StreamWriter
+from kt_coder.jobs.job import Progress
 from kt_coder.jobs.limits import memory_to_write_data
-from kt_coder.jobs.queue import Progress
 
 from .. import options
 from ..scheduler import workers
@@ -44,16 +44,9 @@ def compress_files(request: Request) -> None:
     request.require_one_input(
         "to keep files and their names in one archive, run: tar -I ktzip -cf NAME.tar.ktc FILE..."
     )
-    model, sample = choose_writer(
-        request.level, request.model, request.memlimit, request.dictionary
-    )
-    block_size = choose_block_size(model, request.block_size, request.memlimit)
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
-        writer = StreamWriter(
-            sink.write, model, block_size, request.memlimit, threads, executor, progress, (), sample
-        )
-        with contextlib.closing(writer):
+        with contextlib.closing(StreamWriter(sink.write, settings, progress)) as writer:
             while data := source.read(_READ_SIZE):
                 writer.write(data)
             writer.finish()
@@ -61,9 +54,14 @@ def compress_files(request: Request) -> None:
 
     def only_block(source: IO[bytes]) -> OnlyBlock | None:
         size = known_size(source)
-        if not size or size > block_size:  # files under /proc have content, but a size of 0
+        if (
+            not size or size > settings.block_size
+        ):  # files under /proc have content, but a size of 0
             return None
-        return OnlyBlock(size, memory_to_write_data(model, source.read()))
+        return OnlyBlock(size, memory_to_write_data(settings.model, source.read()))
 
-    with workers(request.threads, request.scheduler) as (threads, executor):
-        Batch(request, convert, only_block, compressing=True).run(threads)
+    with workers(request.threads, request.scheduler, request.memlimit) as resources:
+        settings = WriteSettings(
+            resources, request.level, request.model, request.dictionary, request.block_size
+        )
+        Batch(request, resources, convert, only_block, compressing=True).run()

@@ -8,8 +8,8 @@ import click
 from kt_coder.container.blocks import block_memory
 from kt_coder.container.header import MAGIC
 from kt_coder.container.reader import BlockReader, decode_blocks
-from kt_coder.container.settings import choose_sample
-from kt_coder.jobs.queue import Progress
+from kt_coder.container.settings import ReadSettings
+from kt_coder.jobs.job import Progress
 
 from .. import options
 from ..scheduler import workers
@@ -45,16 +45,17 @@ def decompress_files(request: Request) -> None:
         lead = source.read(len(MAGIC))
         if request.force and request.to_stdout and lead != MAGIC:
             return _pass_through(lead, source, sink)
-        reader = BlockReader(source, lead, choose_sample(request.dictionary))
-        with contextlib.closing(decode_blocks(reader, *pool, request.memlimit, progress)) as blocks:
+        reader = BlockReader(source, lead)
+        with contextlib.closing(decode_blocks(reader, settings, progress)) as blocks:
             written = sum(map(sink.write, blocks))  # holds no block while the next is decoded
         return reader.position, written
 
-    with workers(request.threads, request.scheduler) as pool:
+    with workers(request.threads, request.scheduler, request.memlimit) as resources:
+        settings = ReadSettings(resources, request.dictionary)
         if request.recover:
-            recover_files(request, pool)
+            recover_files(request, settings)
         else:
-            Batch(request, convert, _only_block, compressing=False).run(pool.threads)
+            Batch(request, resources, convert, _only_block, compressing=False).run()
 
 
 def _only_block(source: IO[bytes]) -> OnlyBlock | None:

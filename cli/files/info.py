@@ -7,6 +7,7 @@ import click
 from kt_coder.container.blocks import block_memory, list_block, require_dictionary
 from kt_coder.container.reader import BlockReader
 from kt_coder.container.settings import choose_sample
+lazy from kt_coder.dictionaries.sample import Sample
 
 from .. import options
 from ..terminal.reporting import printable
@@ -62,10 +63,11 @@ def info(output_format: str, by_segment: bool, **given: Any) -> None:
 
 def list_files(request: Request, output_format: str = "table", by_segment: bool = False) -> None:
     summaries: list[Summary] = []
+    sample = choose_sample(request.dictionary)
     try:
         for_each(
             request.files,
-            lambda name: summaries.append(_summarise(name, request, by_segment)),
+            lambda name: summaries.append(_summarise(name, request, sample, by_segment)),
             request.suffix_of if request.recursive else None,
         )
     finally:  # the good files are shown even if a bad one sets the exit status
@@ -79,9 +81,8 @@ def list_files(request: Request, output_format: str = "table", by_segment: bool 
                 print_table(_SEGMENT_HEADINGS, map(_segment_row, summary.segments), left=2)
 
 
-def _summarise(name: str, request: Request, by_segment: bool) -> Summary:
+def _summarise(name: str, request: Request, sample: Sample | None, by_segment: bool) -> Summary:
     models, dictionaries = {}, {}  # sets that keep their order
-    sample = choose_sample(request.dictionary)
     segments = []
     version = streams = blocks = size = largest = memory = 0
     with open_compressed(name, request.force) as file:

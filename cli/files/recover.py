@@ -9,11 +9,10 @@ from typing import IO
 from kt_coder.container.placement import Loss
 from kt_coder.container.reader import BlockReader
 from kt_coder.container.recovery import recover
-from kt_coder.container.settings import choose_sample
+from kt_coder.container.settings import ReadSettings
 from kt_coder.errors import CorruptError, KTError, UnsupportedError
-from kt_coder.jobs.queue import Progress
+from kt_coder.jobs.job import Progress
 
-from ..scheduler import Workers
 from ..terminal.reporting import complain
 from .request import Request
 from .sources import for_each, label
@@ -23,23 +22,22 @@ _MAX_FILL = 4 << 30  # for a whole file, since forged offsets must not fill the 
 _ZEROS = bytes(1 << 16)
 
 
-def recover_files(request: Request, pool: Workers) -> None:
+def recover_files(request: Request, settings: ReadSettings) -> None:
     recurse_to = request.suffix_of if request.recursive else None
-    for_each(request.files, lambda name: _recover_file(name, request, pool), recurse_to)
+    for_each(request.files, lambda name: _recover_file(name, request, settings), recurse_to)
 
 
-def _recover_file(name: str, request: Request, pool: Workers) -> None:
+def _recover_file(name: str, request: Request, settings: ReadSettings) -> None:
     """Write what is intact, then list what is not and fail."""
     if request.remove:
         raise KTError("--recover keeps its source, so it cannot go with --rm")
     faults: list[str] = []
-    sample = choose_sample(request.dictionary)
 
     def convert(source: IO[bytes], sink: IO[bytes], progress: Progress) -> tuple[int, int]:
         written, any_intact, may_fill = 0, False, _MAX_FILL
         with _seekable(source) as file:
             faults.extend(_first_broken_link(file))
-            for piece in recover(file, *pool, request.memlimit, progress, sample):
+            for piece in recover(file, settings, progress):
                 if isinstance(piece, Loss):
                     filled = piece.size if piece.size and piece.size <= may_fill else 0
                     faults.append(_describe(piece, written, filled))

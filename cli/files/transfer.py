@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import IO
 
 from kt_coder.errors import KTError
-from kt_coder.jobs.queue import Progress
+from kt_coder.jobs.job import Progress
 
 from ..terminal.progress import ProgressBar
 from ..terminal.reporting import EXPECTED_ERRORS, tell

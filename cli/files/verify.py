@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from kt_coder.container.reader import BlockReader, decode_blocks
-from kt_coder.container.settings import choose_sample
+from kt_coder.container.settings import ReadSettings
 
 from .. import options
 from ..scheduler import workers
@@ -38,12 +38,12 @@ def verify_files(request: Request) -> None:
             open_compressed(name, request.force) as source,
             ProgressBar(label(name), known_size(source), request.quiet) as bar,
         ):
-            reader = BlockReader(source, sample=choose_sample(request.dictionary))
-            blocks = decode_blocks(reader, threads, executor, request.memlimit, bar.advance)
+            blocks = decode_blocks(BlockReader(source), settings, bar.advance)
             with contextlib.closing(blocks):
                 size = sum(map(len, blocks))
         if request.verbose:
             tell(f"{label(name)}: intact, {size:,} bytes")
 
-    with workers(request.threads, request.scheduler) as (threads, executor):
+    with workers(request.threads, request.scheduler, request.memlimit) as resources:
+        settings = ReadSettings(resources, request.dictionary)
         for_each(request.files, check, request.suffix_of if request.recursive else None)

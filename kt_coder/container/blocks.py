@@ -3,13 +3,12 @@
 import binascii
 import contextlib
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from kt_coder.coder.channel import Watcher
 from kt_coder.container.header import Block, Header, unsupported
 from kt_coder.errors import CorruptError, DictionaryError, UnsupportedError
+from kt_coder.jobs.job import Job, Tick
 from kt_coder.jobs.limits import memory_needed, memory_to_write_data, require_memory
-from kt_coder.jobs.queue import Job, Tick
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import Array
 from kt_coder.native.memory import Buffer
@@ -20,27 +19,20 @@ lazy from kt_coder.segments.contents import Entry
 
 
 def encoding_job(
-    model: Model,
-    data: Buffer,
-    last: bool,
-    memlimit: int,
-    arrays: Sequence[Array] = (),
-    sample: Sample | None = None,
+    model: Model, data: Buffer, last: bool, sample: Sample | None, arrays: Sequence[Array] = ()
 ) -> Job:
-    encode = partial(encode_block, sample=sample) if sample else encode_block
-    arguments = model.told_of(arrays) if arrays else model, data, last
-    return Job(encode, arguments, len(data), memory_to_write_data(model, data), memlimit)
+    arguments = model.told_of(arrays) if arrays else model, data, last, sample
+    return Job(encode_block, arguments, len(data), memory_to_write_data(model, data))
 
 
-def decoding_job(block: Block, payload: Buffer, memlimit: int, sample: Sample | None = None) -> Job:
+def decoding_job(block: Block, payload: Buffer, sample: Sample | None) -> Job:
     require_dictionary(block, sample)
-    decode = partial(decode_block, sample=sample) if block.header.dictionary else decode_block
-    size = block.end - block.position
-    return Job(decode, (block, payload), size, block_memory(block), memlimit)
+    arguments = block, payload, sample if block.header.dictionary else None
+    return Job(decode_block, arguments, block.end - block.position, block_memory(block))
 
 
 def encode_block(
-    model: Model, data: Buffer, last: bool, tick: Tick | None, sample: Sample | None = None
+    model: Model, data: Buffer, last: bool, sample: Sample | None, tick: Tick | None
 ) -> tuple[Header, bytes]:
     """The payload of `data`, which must not change, and its header before that is linked."""
     count = model.symbols_in(len(data))
@@ -54,9 +46,7 @@ def header_for(model: Model, data: Buffer, payload: Buffer, last: bool) -> Heade
     return Header(model, len(data), len(payload), crc & 0xFFFF, binascii.crc32(data, crc), last)
 
 
-def decode_block(
-    block: Block, payload: Buffer, tick: Tick | None = None, sample: Sample | None = None
-) -> bytes:
+def decode_block(block: Block, payload: Buffer, sample: Sample | None, tick: Tick | None) -> bytes:
     header = block.header
     model = _using(header.model, sample)
     count = model.symbols_in(header.size)

@@ -9,11 +9,12 @@ lazy from concurrent.futures import Executor
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import MAX_HEADER_SIZE, Block, unpack_after
 from kt_coder.container.one_at_a_time import OneAtATime
-from kt_coder.container.settings import choose_block_size, choose_sample, choose_writer
+from kt_coder.container.settings import ReadSettings, WriteSettings
 from kt_coder.container.writer import StreamWriter
 from kt_coder.errors import TruncatedError
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_room
 from kt_coder.jobs.queue import JobQueue
+from kt_coder.jobs.resources import Resources
 from kt_coder.models.base import Model
 from kt_coder.native.buffers import as_bytes
 lazy from kt_coder.container.dictionary import Dictionary
@@ -34,12 +35,10 @@ class Compressor(OneAtATime):
         memlimit: int | None = DEFAULT_MEMLIMIT,
     ) -> None:
         super().__init__()
-        model, sample = choose_writer(level, model, memlimit, dictionary)
-        block_size = choose_block_size(model, block_size, memlimit)
+        resources = Resources(threads, executor, memlimit)
+        settings = WriteSettings(resources, level, model, dictionary, block_size)
         self._pieces: list[bytes] = []
-        self._writer = StreamWriter(
-            self._pieces.append, model, block_size, memlimit, threads, executor, sample=sample
-        )
+        self._writer = StreamWriter(self._pieces.append, settings)
 
     def compress(self, data: Buffer) -> bytes:
         """Take more data, and return the blocks that are finished: often none."""
@@ -80,10 +79,9 @@ class Decompressor(OneAtATime):
         self.eof = False
         self.needs_input = True
         self.unused_data = b""
-        self._memlimit = checked_limit(memlimit, "memlimit")
-        self._max_output = checked_limit(max_output, "max_output")
-        self._sample = choose_sample(dictionary)
-        self._queue = JobQueue(threads, executor)
+        resources = Resources(threads, executor, memlimit)
+        self._settings = ReadSettings(resources, dictionary, max_output)
+        self._queue = JobQueue(resources)
         self._input = bytearray()  # from the header after `_previous` on
         self._previous: Block | None = None
         self._ready = memoryview(b"")
@@ -135,12 +133,13 @@ class Decompressor(OneAtATime):
             block = unpack_after(self._previous, bytes(self._input[:MAX_HEADER_SIZE]))
         except TruncatedError:
             return False
-        require_room(block.header.offset + block.header.size, self._max_output, block.position)
-        admit(block, self._memlimit)
+        output = block.header.offset + block.header.size
+        require_room(output, self._settings.max_output, block.position)
+        admit(block, self._settings.resources.memlimit)
         start, stop = block.payload_position - block.position, block.end - block.position
         if len(self._input) < stop:
             return False
-        self._queue.put(decoding_job(block, self._input[start:stop], self._memlimit, self._sample))
+        self._queue.put(decoding_job(block, self._input[start:stop], self._settings.sample))
         del self._input[:stop]
         self._previous = block
         return True

@@ -11,4 +11,4 @@ class OneAtATime:
         self._lock = threading.RLock()
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError(f"cannot copy or pickle a {type(self).__name__.lstrip('_')}")
+        raise TypeError(f"cannot copy or pickle a {type(self).__name__}")

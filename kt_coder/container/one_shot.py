@@ -6,14 +6,9 @@ lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decode_block, encode_block, require_dictionary
 from kt_coder.container.header import MAX_HEADER_SIZE, unpack_after
-from kt_coder.container.settings import (
-    MIN_BLOCK_SIZE,
-    choose_block_size,
-    choose_sample,
-    choose_writer,
-)
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_room
-from kt_coder.jobs.queue import check_threads
+from kt_coder.container.settings import MIN_BLOCK_SIZE, ReadSettings, WriteSettings
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_room
+from kt_coder.jobs.resources import Resources
 from kt_coder.models.base import Model
 from kt_coder.native.arrays import arrays_of
 from kt_coder.native.buffers import as_bytes
@@ -44,18 +39,14 @@ def compress(
     bytes are refused. An array's type and shape guide the encoder, but are not stored. What is
     compressed with a `dictionary` can only be restored with the same one.
     """
-    model, sample = choose_writer(level, model, memlimit, dictionary)
-    block_size = choose_block_size(model, block_size, memlimit)
-    arrays = arrays_of(data)
+    resources = Resources(threads, executor, memlimit)
+    settings = WriteSettings(resources, level, model, dictionary, block_size)
     if type(data) is bytes and len(data) < MIN_BLOCK_SIZE and executor is None:
-        check_threads(threads)  # a queue would take a good part of the time
-        header, payload = encode_block(model, data, True, None, sample)
+        # A queue would take a good part of the time.
+        header, payload = encode_block(settings.model, data, True, settings.sample, None)
         return header.pack() + payload
     output = io.BytesIO()
-    writer = StreamWriter(
-        output.write, model, block_size, memlimit, threads, executor, None, arrays, sample
-    )
-    writer.finish(data)
+    StreamWriter(output.write, settings, arrays=arrays_of(data)).finish(data)
     return output.getvalue()
 
 
@@ -74,22 +65,15 @@ def decompress(
     if one block needs over `memlimit` bytes or the output would pass `max_output`. None is no
     limit. A `dictionary` serves the blocks that name it.
     """
-    memlimit = checked_limit(memlimit, "memlimit")
-    max_output = checked_limit(max_output, "max_output")
-    sample = choose_sample(dictionary)
+    settings = ReadSettings(Resources(threads, executor, memlimit), dictionary, max_output)
     if type(data) is bytes and len(data) < _SHORT_STREAM and executor is None:
-        check_threads(threads)
         block = unpack_after(None, data)
         if block.header.last and block.end == len(data) and block.header.size < MIN_BLOCK_SIZE:
-            require_room(block.header.size, max_output, 0)
-            admit(block, memlimit)
-            require_dictionary(block, sample)
-            return decode_block(block, data[block.payload_position :], None, sample)
+            require_room(block.header.size, settings.max_output, 0)
+            admit(block, settings.resources.memlimit)
+            require_dictionary(block, settings.sample)
+            return decode_block(block, data[block.payload_position :], settings.sample, None)
     source = io.BytesIO(data if isinstance(data, bytes) else as_bytes(data))
     output = io.BytesIO()
-    output.writelines(
-        decode_blocks(
-            BlockReader(source, sample=sample), threads, executor, memlimit, max_output=max_output
-        )
-    )
+    output.writelines(decode_blocks(BlockReader(source), settings))
     return output.getvalue()

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Generator, Iterator
 from typing import IO
-lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import admit, decoding_job
 from kt_coder.container.header import LEAD_SIZE, Block, header_length, truncated, unpack_after
+from kt_coder.container.settings import ReadSettings
 from kt_coder.container.whole_io import read_fully
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, NO_LIMIT, require_room
-from kt_coder.jobs.queue import Job, Progress, run_in_order
-lazy from kt_coder.dictionaries.sample import Sample
+from kt_coder.jobs.job import Job, Progress
+from kt_coder.jobs.limits import require_room
+from kt_coder.jobs.queue import run_in_order
 
 TAR_RECORD = 10_240
 
@@ -21,12 +21,11 @@ _SKIP_SIZE = 1 << 20
 class BlockReader:
     """Reads a header, then reads or skips its payload. Positions count from where it began.
 
-    `lead` is up to `LEAD_SIZE` bytes that the caller has already taken from the file. `sample`
-    is the dictionary, for the blocks that need one.
+    `lead` is up to `LEAD_SIZE` bytes that the caller has already taken from the file.
     """
 
-    def __init__(self, file: IO[bytes], lead: bytes = b"", sample: Sample | None = None) -> None:
-        self._file, self._sample = file, sample
+    def __init__(self, file: IO[bytes], lead: bytes = b"") -> None:
+        self._file = file
         self._lead = lead
         self.position = len(lead)
         self._previous: Block | None = None
@@ -46,9 +45,11 @@ class BlockReader:
         self._previous = unpack_after(self._previous, raw)
         return self._previous
 
-    def job(self, block: Block, memlimit: int) -> Job:
+    def job(self, block: Block, settings: ReadSettings) -> Job:
         """Read the payload, and return the job that decodes it."""
-        return decoding_job(block, self.payload(block, memlimit), memlimit, self._sample)
+        return decoding_job(
+            block, self.payload(block, settings.resources.memlimit), settings.sample
+        )
 
     def payload(self, block: Block, memlimit: int) -> bytes:
         admit(block, memlimit)
@@ -86,12 +87,7 @@ def is_padding(tail: bytes, file_size: int) -> bool:
 
 
 def decode_blocks(
-    reader: BlockReader,
-    threads: int | None = None,
-    executor: Executor | None = None,
-    memlimit: int = DEFAULT_MEMLIMIT,
-    progress: Progress | None = None,
-    max_output: int = NO_LIMIT,
+    reader: BlockReader, settings: ReadSettings, progress: Progress | None = None
 ) -> Generator[bytes]:
     """The original bytes, a checked block at a time."""
 
@@ -99,7 +95,7 @@ def decode_blocks(
         output = 0
         for block in reader:
             output += block.header.size
-            require_room(output, max_output, block.position)
-            yield reader.job(block, memlimit)
+            require_room(output, settings.max_output, block.position)
+            yield reader.job(block, settings)
 
-    return run_in_order(jobs(), threads, executor, progress)
+    return run_in_order(jobs(), settings.resources, progress)

@@ -8,30 +8,24 @@ import bisect
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import IO
-lazy from concurrent.futures import Executor
 
-from kt_coder.container.blocks import admit, decoding_job
+from kt_coder.container.blocks import admit, decode_block, decoding_job
 from kt_coder.container.header import MAGIC, MAX_HEADER_SIZE, Block, unpack
 from kt_coder.container.placement import Loss, place
 from kt_coder.container.reader import TAR_RECORD, is_padding
+from kt_coder.container.settings import ReadSettings
 from kt_coder.errors import CorruptError, UnsupportedError
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT
-from kt_coder.jobs.queue import Job, Progress, Tick, run_in_order
+from kt_coder.jobs.job import Job, Progress, Tick
+from kt_coder.jobs.queue import run_in_order
 lazy from kt_coder.dictionaries.sample import Sample
 
 _SCAN_SIZE = 1 << 20
 
 
 def recover(
-    file: IO[bytes],
-    threads: int | None = None,
-    executor: Executor | None = None,
-    memlimit: int = DEFAULT_MEMLIMIT,
-    progress: Progress | None = None,
-    sample: Sample | None = None,
+    file: IO[bytes], settings: ReadSettings, progress: Progress | None = None
 ) -> Iterator[bytes | Loss]:
     """The original of a seekable file, in order, with a `Loss` for each part that is missing."""
     file_size = file.seek(0, os.SEEK_END)
@@ -42,16 +36,15 @@ def recover(
     plan = list(place(blocks, has_tail))
 
     def job(block: Block) -> Job:
-        admit(block, memlimit)
+        admit(block, settings.resources.memlimit)
         file.seek(block.payload_position)
         following = _first_from(blocks, block.payload_position)
         stop = min(block.end, following.position if following else file_size)
         payload = file.read(stop - block.payload_position)
-        strict = decoding_job(block, payload, memlimit, sample)
-        return strict._replace(function=partial(_decode_or_lose, strict.function))
+        return decoding_job(block, payload, settings.sample)._replace(function=_decode_or_lose)
 
     jobs = (job(step) for step in plan if isinstance(step, Block))
-    results = run_in_order(jobs, threads, executor, progress)
+    results = run_in_order(jobs, settings.resources, progress)
     for step in plan:
         yield step if isinstance(step, Loss) else next(results)
 
@@ -64,10 +57,10 @@ def _is_end(position: int, file: IO[bytes], file_size: int) -> bool:
 
 
 def _decode_or_lose(
-    decode: Callable[..., bytes], block: Block, payload: bytes, tick: Tick | None
+    block: Block, payload: bytes, sample: Sample | None, tick: Tick | None
 ) -> bytes | Loss:
     try:
-        return decode(block, payload, tick)
+        return decode_block(block, payload, sample, tick)
     except CorruptError, UnsupportedError:
         return Loss(block.header.size)
 

@@ -11,15 +11,15 @@ import math
 import os
 from collections.abc import Generator, Iterator
 from typing import IO, Any
-lazy from concurrent.futures import Executor
 
 from kt_coder.container.header import Block
 from kt_coder.container.reader import BlockReader
+from kt_coder.container.settings import ReadSettings
+from kt_coder.jobs.job import Job
 from kt_coder.jobs.limits import require_room
-from kt_coder.jobs.queue import Job, run_in_order
+from kt_coder.jobs.queue import run_in_order
 from kt_coder.native import forking
 from kt_coder.native.memory import Buffer
-lazy from kt_coder.dictionaries.sample import Sample
 
 BUFFER_SIZE = 1 << 16  # for the `io.BufferedReader` in front
 
@@ -27,21 +27,11 @@ BUFFER_SIZE = 1 << 16  # for the `io.BufferedReader` in front
 class RawReader(io.RawIOBase):
     mode = "rb"
 
-    def __init__(
-        self,
-        file: IO[bytes],
-        owns_file: bool,
-        threads: int | None,
-        executor: Executor | None,
-        memlimit: int,
-        max_output: int,
-        sample: Sample | None,
-    ) -> None:
+    def __init__(self, file: IO[bytes], owns_file: bool, settings: ReadSettings) -> None:
         self._file, self._owns_file = file, owns_file
-        self._threads, self._executor, self._memlimit = threads, executor, memlimit
-        self._max_output = max_output
+        self._settings = settings
         self._process = forking.process  # an executor does not survive a fork
-        self._reader = BlockReader(file, sample=sample)
+        self._reader = BlockReader(file)
         self._blocks: list[Block] = []  # every header seen so far
         self._starts = [0]  # where each of those starts in the original, and where the last ends
         self._next_index: int | None = 0  # of the header that `_reader` is at, if known
@@ -134,22 +124,24 @@ class RawReader(io.RawIOBase):
         data = next(self._results, None) if self._results else None
         if data is None:
             jobs = self._jobs(math.inf if sequential else self._position + wanted)
-            executor = self._executor if self._process == forking.process else None
-            self._results = run_in_order(jobs, self._threads, executor)
+            resources = self._settings.resources
+            if self._process != forking.process:
+                resources = resources.without_executor()
+            self._results = run_in_order(jobs, resources)
             data = next(self._results, None)
         self._data = data or b""
         return data is not None
 
     def _jobs(self, stop: float) -> Iterator[Job]:
         while self._starts[self._next_index or 0] < stop and (block := self._next_block()):
-            yield self._reader.job(block, self._memlimit)
+            yield self._reader.job(block, self._settings)
 
     def _next_block(self) -> Block | None:
         assert self._next_index is not None
         if block := self._reader.next_block():
             if self._next_index == len(self._blocks):
                 output = self._starts[-1] + block.header.size
-                require_room(output, self._max_output, block.position)
+                require_room(output, self._settings.max_output, block.position)
                 self._blocks.append(block)
                 self._starts.append(output)
             self._next_index += 1

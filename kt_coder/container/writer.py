@@ -3,18 +3,15 @@
 import io
 from collections.abc import Buffer, Callable, Sequence
 from typing import Any
-lazy from concurrent.futures import Executor
 
 from kt_coder.container.blocks import encoding_job
 from kt_coder.container.header import Block, Header
-from kt_coder.container.settings import MIN_BLOCK_SIZE
-from kt_coder.jobs.limits import checked_limit
-from kt_coder.jobs.queue import Job, JobQueue, Progress
-from kt_coder.models.base import Model
+from kt_coder.container.settings import MIN_BLOCK_SIZE, WriteSettings
+from kt_coder.jobs.job import Job, Progress
+from kt_coder.jobs.queue import JobQueue
 from kt_coder.native.arrays import ENDLESS, Array, within
 from kt_coder.native.buffers import as_bytes, frozen
 from kt_coder.planning.headers import arrays_in
-lazy from kt_coder.dictionaries.sample import Sample
 
 
 class StreamWriter:
@@ -29,20 +26,13 @@ class StreamWriter:
     def __init__(
         self,
         emit: Callable[[bytes], Any],
-        model: Model,
-        block_size: int,
-        memlimit: int | None,
-        threads: int | None = None,
-        executor: Executor | None = None,
+        settings: WriteSettings,
         progress: Progress | None = None,
         arrays: Sequence[Array] = (),
-        sample: Sample | None = None,
     ) -> None:
-        self._model, self._sample = model, sample
-        self._block_size = block_size
-        self._memlimit = checked_limit(memlimit, "memlimit")
         self._emit = emit
-        self._queue = JobQueue(threads, executor, progress)
+        self._settings = settings
+        self._queue = JobQueue(settings.resources, progress)
         self._arrays = arrays
         self._queued_size = 0
         self._filling = io.BytesIO()
@@ -58,7 +48,7 @@ class StreamWriter:
     def write(self, data: Buffer) -> int:
         """Take a copy of `data`, and return its length in bytes."""
         view = as_bytes(data)
-        if self.closed or self._filling.tell() + len(view) > self._block_size:
+        if self.closed or self._filling.tell() + len(view) > self._settings.block_size:
             self._feed(view, final=False)
         else:
             self._filling.write(view)
@@ -80,7 +70,7 @@ class StreamWriter:
             raise ValueError("the stream has been finished, or has failed")
         try:
             # A full block waits for one more byte, to learn whether it is the last.
-            while len(view) > (room := self._block_size - self._filling.tell()):
+            while len(view) > (room := self._settings.block_size - self._filling.tell()):
                 self._put(view[:room], last=False)
                 view = view[room:]
                 while self._queue.must_take():
@@ -107,7 +97,7 @@ class StreamWriter:
         if not start and not self._arrays and len(block) >= MIN_BLOCK_SIZE:
             self._arrays = arrays_in(block, 0, ENDLESS)
         arrays = self._arrays and within(self._arrays, start, self._queued_size, start)
-        return encoding_job(self._model, block, last, self._memlimit, arrays, self._sample)
+        return encoding_job(self._settings.model, block, last, self._settings.sample, arrays)
 
     def _append(self, unlinked: Header, payload: bytes) -> None:
         header = unlinked.linked(self._previous)

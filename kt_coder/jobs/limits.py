@@ -30,6 +30,12 @@ def memory_to_write_data(model: Model, data: Buffer) -> int:
     return max(memory_to_write(model, len(data)), to_unpack)
 
 
+@functools.lru_cache  # so that the caches above see the same model again
+def limited_to(model: Model, memlimit: int) -> Model:
+    """Its form that unpacks no more than the limit allows. The default allows all that it would."""
+    return model.limited_to(memlimit) if memlimit < DEFAULT_MEMLIMIT else model
+
+
 def checked_limit(limit: float | None, name: str) -> int:
     """A user's limit in bytes. None is no limit."""
     if limit is None:

@@ -7,102 +7,27 @@ Threads that have no job are lent to those that are running: see `native/sharing
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from functools import cached_property, partial
-from typing import Any, NamedTuple
-lazy import warnings
+from typing import Any
 lazy from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
-from kt_coder.errors import OptionError
+from kt_coder.jobs.job import Job, Progress
+from kt_coder.jobs.resources import Resources
+from kt_coder.jobs.task import Task
 from kt_coder.native import forking
 from kt_coder.native.forking import no_fork
-from kt_coder.native.sharing import Lender, this_thread
 lazy from kt_coder.jobs.machine import available_cores, available_memory
-
-# A job calls this with the fraction of its work done. It raises once the job is cancelled.
-type Tick = Callable[[float], None]
-# Called, from any thread, with each further amount of `Job.size` that is done.
-type Progress = Callable[[float], None]
 
 _SURELY_AVAILABLE = 128 << 20
 
 
-class Job(NamedTuple):
-    """The call `function(*arguments, tick)`. On a user's executor `tick` is None."""
-
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    size: int = 0  # its share of the progress bar
-    memory: int = 0  # the most bytes that it needs on one thread
-    memlimit: int = 0  # the most that it may take by borrowing others
-
-
-def check_threads(threads: int | None) -> None:
-    if threads is not None and (not hasattr(threads, "__index__") or threads < 0):
-        raise OptionError(f"threads is a whole number from 0 up, not {threads!r}")
-
-
-class _Cancelled(Exception):
-    pass
-
-
-class _Task:
-    """A job in the queue."""
-
-    def __init__(self, job: Job, progress: Progress | None) -> None:
-        self.function, self.size, self.memory = job.function, job.size, job.memory
-        self.memlimit, self.borrowed_memory = job.memlimit, 0
-        self.arguments: tuple[Any, ...] | None = job.arguments
-        self.future: Future[Any] | None = None
-        self.cancelled = False
-        self._progress = progress
-        self._done = 0.0
-
-    def run(self, lender: Lender) -> Any:
-        """Keeps the result, or else the arguments, for a forked child that lacks the thread."""
-        if (arguments := self.arguments) is not None:
-            outer = this_thread.lender  # of a job that has a queue of its own
-            try:
-                this_thread.lender = outer or lender
-                self._result = self.function(*arguments, self.tick)
-            finally:
-                this_thread.lender, self.borrowed_memory = outer, 0
-            self.arguments = None
-        return self._result
-
-    def send_to(self, executor: Executor) -> None:
-        # Views do not pickle.
-        arguments = [bytes(x) if isinstance(x, memoryview) else x for x in self.arguments or ()]
-        with warnings.catch_warnings():
-            # Dask advises loading large data on the workers, but only we have these blocks.
-            warnings.filterwarnings("ignore", "Sending large graph", UserWarning)
-            self.future = executor.submit(self.function, *arguments, None)
-
-    def tick(self, fraction: float) -> None:
-        if self.cancelled:
-            raise _Cancelled
-        if self._progress and fraction > self._done:
-            self._progress((fraction - self._done) * self.size)
-            self._done = fraction
-
-
 class JobQueue:
-    """Jobs go in and their results come out in the same order.
+    """Jobs go in and their results come out in the same order."""
 
-    `threads` is how many run at once: by default one for each core, as far as memory allows.
-    With an `executor`, it says how many workers to keep busy.
-    """
-
-    def __init__(
-        self,
-        threads: int | None = None,
-        executor: Executor | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        check_threads(threads)
-        self._threads = threads
-        self._executor = executor
+    def __init__(self, resources: Resources, progress: Progress | None = None) -> None:
+        self._resources = resources
         self._progress = progress
         self._pool: Executor | None = None
-        self._queued: deque[_Task] = deque()
+        self._queued: deque[Task] = deque()
         self._is_starting = False
         self._process = forking.process
 
@@ -111,7 +36,7 @@ class JobQueue:
 
     def put(self, job: Job) -> None:
         """Add a job. Call `take` for as long as `must_take` says, before adding another."""
-        self._tasks.append(_Task(job, self._progress))
+        self._tasks.append(Task(job, self._progress))
         self._start_waiting()
 
     def must_take(self) -> bool:
@@ -145,20 +70,21 @@ class JobQueue:
             self._pool = None
 
     @property
-    def _tasks(self) -> deque[_Task]:
+    def _tasks(self) -> deque[Task]:
         """In a forked child, what was running on the parent's threads or executor waits again."""
         if self._process != forking.process:
-            self._process, self._pool, self._executor = forking.process, None, None
+            self._process, self._pool = forking.process, None
+            self._resources = self._resources.without_executor()
             for task in self._queued:
                 task.future = None
         return self._queued
 
     def _start_waiting(self) -> None:
         tasks = self._tasks
-        if self._executor:
+        if executor := self._resources.executor:
             for task in tasks:
                 if not task.future:
-                    task.send_to(self._executor)
+                    task.send_to(executor)
         elif self._pool or len(tasks) > 1:
             try:
                 self._is_starting = True
@@ -166,7 +92,7 @@ class JobQueue:
             finally:
                 self._is_starting = False
 
-    def _start_on_threads(self, tasks: Iterable[_Task]) -> None:
+    def _start_on_threads(self, tasks: Iterable[Task]) -> None:
         memory = 0
         for index, task in enumerate(tasks):
             memory += task.memory + task.borrowed_memory
@@ -176,11 +102,12 @@ class JobQueue:
                 return
             task.future = self._submit(self._run, task)
 
-    def _run(self, task: _Task) -> Any:
+    def _run(self, task: Task) -> Any:
         return task.run(partial(self._lend, task))
 
-    def _lend(self, task: _Task, work: Callable[[], None], count: int, memory: int) -> None:
-        count = min(count, self._workers - 1, (task.memlimit - task.memory) // max(memory, 1))
+    def _lend(self, task: Task, work: Callable[[], None], count: int, memory: int) -> None:
+        spare = self._resources.memlimit - task.memory
+        count = min(count, self._workers - 1, spare // max(memory, 1))
         task.borrowed_memory = 0  # it has finished with any earlier loan
         for _ in range(count):
             planned = sum(each.memory + each.borrowed_memory for each in self._queued.copy())
@@ -208,13 +135,13 @@ class JobQueue:
             return None
 
     def _fits(self, memory: int) -> bool:
-        if self._threads or memory <= _SURELY_AVAILABLE:
+        if self._resources.threads or memory <= _SURELY_AVAILABLE:
             return True
         return memory <= self._available_memory
 
     @cached_property
     def _workers(self) -> int:
-        return int(self._threads or available_cores())
+        return int(self._resources.threads or available_cores())
 
     @cached_property
     def _available_memory(self) -> int:
@@ -222,13 +149,10 @@ class JobQueue:
 
 
 def run_in_order(
-    jobs: Iterable[Job],
-    threads: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
+    jobs: Iterable[Job], resources: Resources, progress: Progress | None = None
 ) -> Generator[Any]:
     """Each job's result. If `jobs` itself raises, the results before that come out first."""
-    queue = JobQueue(threads, executor, progress)
+    queue = JobQueue(resources, progress)
     pending, failure = iter(jobs), None
     try:
         while True:

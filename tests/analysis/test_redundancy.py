@@ -20,9 +20,10 @@ from support.streams import layout
 
 import kt_coder
 from kt_coder import LimitError, OptionError, redundancy
-from kt_coder.analysis.redundancy.block_measurement import Measurement
+from kt_coder.analysis.redundancy.result import Measurement
 from kt_coder.analysis.redundancy.survey import survey
 from kt_coder.analysis.symbols.reading import Reader
+from kt_coder.jobs.resources import Resources
 from kt_coder.models import registry
 from kt_coder.models.base import Guarantee
 from kt_coder.models.mix.model import CHOICE_BITS
@@ -236,7 +237,8 @@ def slow_entropy(symbols, order, alphabet):
 
 
 def report_on(content, symbols="bytes", models=None, **options):
-    return survey({"f": io.BytesIO(content)}, models or {}, Reader(symbols), **options).reports[0]
+    files = {"f": io.BytesIO(content)}
+    return survey(files, models or {}, Reader(symbols), Resources(), **options).reports[0]
 
 
 @given(st.lists(st.integers(0, 1), max_size=70))

@@ -95,9 +95,9 @@ def test_a_signal_in_the_middle_of_a_block_cleans_up(name, threads):
     header = forged_header("kt", 1 << 29, len(payload), payload_check=crc32(payload) & 0xFFFF)
     Path("slow.ktc").write_bytes((header + payload) * 2)
     announce = (
-        "import signal; from kt_coder.jobs import queue as jobs; tick = jobs._Task.tick\n"
+        "import signal; from kt_coder.jobs.task import Task; tick = Task.tick\n"
         f"signal.signal(signal.{name}, signal.SIG_DFL)\n"
-        "jobs._Task.tick = lambda *a: (a[1] and open('working', 'w').close(), tick(*a))"
+        "Task.tick = lambda *a: (a[1] and open('working', 'w').close(), tick(*a))"
     )
     line = command_line("ktzip", "-d", f"-T{threads}", "--rm", "slow.ktc", prelude=announce)
     with subprocess.Popen(line, stderr=subprocess.PIPE) as process:

@@ -112,7 +112,7 @@ def test_a_size_that_the_payload_cannot_hold_is_refused_within_a_slice(model, pa
     size, fractions = 1 << (28 if model == "mix" else 30), []
     header = forged_header(model, size, len(payload), payload_check=crc32(payload) & 0xFFFF)
     with pytest.raises(CorruptError, match="too short for the size"):
-        blocks.decode_block(unpack(header, 0), payload, fractions.append)
+        blocks.decode_block(unpack(header, 0), payload, None, fractions.append)
     assert max(fractions) * size <= SLICE_SYMBOLS
     with pytest.raises(CorruptError, match="too short for the size"):
         kt_coder.Decompressor().decompress(header + payload, max_length=10)

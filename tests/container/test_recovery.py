@@ -12,6 +12,8 @@ import kt_coder
 from kt_coder.container.blocks import header_for
 from kt_coder.container.placement import Loss
 from kt_coder.container.recovery import recover
+from kt_coder.container.settings import ReadSettings
+from kt_coder.jobs.resources import Resources
 from kt_coder.models import registry
 
 PARTS = pieces(TEXT, BLOCK)
@@ -24,7 +26,7 @@ def blocks(request):
 
 
 def recovered(*parts):
-    return list(recover(io.BytesIO(b"".join(parts))))
+    return list(recover(io.BytesIO(b"".join(parts)), ReadSettings(Resources())))
 
 
 def test_an_intact_file_loses_nothing(blocks):
@@ -143,7 +145,7 @@ def test_headers_that_claim_each_others_bytes_are_read_once():
             return data
 
     file = Counting(forged_header("kt", 1, 1 << 20) * 2000)
-    assert all(isinstance(piece, Loss) for piece in recover(file, threads=1))
+    assert all(isinstance(piece, Loss) for piece in recover(file, ReadSettings(Resources(1))))
     assert file.total == len(file.getvalue())
 
 

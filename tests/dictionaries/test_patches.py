@@ -17,7 +17,8 @@ from kt_coder import Dictionary, compress, decompress
 from kt_coder.container.blocks import block_memory
 from kt_coder.container.placement import Loss
 from kt_coder.container.recovery import recover
-from kt_coder.container.settings import choose_sample
+from kt_coder.container.settings import ReadSettings
+from kt_coder.jobs.resources import Resources
 
 OLD = prose(200_000) + noise(100_000)
 NEW = edited(OLD, 20)
@@ -104,7 +105,7 @@ def test_a_missing_or_wrong_dictionary_is_named(data, given, word):
         lambda: decompress(blob, dictionary=given),
         lambda: kt_coder.Decompressor(dictionary=given).decompress(blob),
         lambda: kt_coder.open(io.BytesIO(blob), dictionary=given).read(),
-        lambda: list(recover(io.BytesIO(blob), sample=choose_sample(given))),
+        lambda: list(recover(io.BytesIO(blob), ReadSettings(Resources(), given))),
     ):
         with pytest.raises(kt_coder.DictionaryError, match=f"{word} dictionary.*{BEFORE.name}"):
             read()
@@ -114,7 +115,7 @@ def test_recovery_loses_only_the_damaged_block():
     blob = compress(NEW, dictionary=BEFORE, block_size=BLOCK)
     damaged = io.BytesIO(flip(blob, layout(blob)[1].end - 1))
     first, _, *rest = pieces(NEW, BLOCK)
-    assert list(recover(damaged, sample=choose_sample(BEFORE))) == [first, Loss(BLOCK), *rest]
+    assert list(recover(damaged, ReadSettings(Resources(), BEFORE))) == [first, Loss(BLOCK), *rest]
 
 
 @pytest.mark.parametrize("data", [NEW[:100], NEW], ids=len)

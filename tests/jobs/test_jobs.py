@@ -13,8 +13,11 @@ from support.streams import BLOCK, TEXT, stream
 
 import kt_coder
 from kt_coder.container.reader import BlockReader, decode_blocks
+from kt_coder.container.settings import ReadSettings
 from kt_coder.jobs import queue as jobs
-from kt_coder.jobs.queue import Job, run_in_order
+from kt_coder.jobs.job import Job
+from kt_coder.jobs.queue import run_in_order
+from kt_coder.jobs.resources import Resources
 from kt_coder.native import sharing
 from kt_coder.native.sharing import side_by_side
 
@@ -32,7 +35,7 @@ def test_results_keep_their_order_and_few_jobs_are_in_flight():
             made.append(number)
             yield Job(echo, (number, 0.02 * (number % 10 == 0)))
 
-    for expected, result in zip(range(30), run_in_order(source(), threads=3), strict=True):
+    for expected, result in zip(range(30), run_in_order(source(), Resources(3)), strict=True):
         assert result == expected
         assert len(made) <= expected + 6
 
@@ -40,13 +43,13 @@ def test_results_keep_their_order_and_few_jobs_are_in_flight():
 def test_jobs_really_run_side_by_side():
     barrier = threading.Barrier(3, timeout=20)
     meet = Job(lambda tick: barrier.wait(), ())
-    assert sorted(run_in_order([meet] * 3, threads=3)) == [0, 1, 2]
+    assert sorted(run_in_order([meet] * 3, Resources(3))) == [0, 1, 2]
 
 
 @pytest.mark.parametrize(("count", "threads"), [(1, 4), (5, 1)])
 def test_no_pool_is_started_without_need(count, threads):
     where = Job(lambda tick: threading.current_thread(), ())
-    assert set(run_in_order([where] * count, threads)) == {threading.current_thread()}
+    assert set(run_in_order([where] * count, Resources(threads))) == {threading.current_thread()}
 
 
 @pytest.mark.parametrize(("available", "most"), [(2500 << 20, 2), (100, 1)])
@@ -62,7 +65,7 @@ def test_the_default_thread_count_fits_the_available_memory(monkeypatch, availab
         running.pop()
         return count
 
-    assert max(run_in_order([Job(work, (), memory=1 << 30)] * 8)) == most
+    assert max(run_in_order([Job(work, (), memory=1 << 30)] * 8, Resources())) == most
 
 
 def test_results_before_a_failure_come_out_first():
@@ -72,7 +75,7 @@ def test_results_before_a_failure_come_out_first():
 
     results = []
     with pytest.raises(KeyError):
-        for result in run_in_order(source(), threads=4):
+        for result in run_in_order(source(), Resources(4)):
             results.append(result)
     assert results == [0, 1, 2]
 
@@ -94,13 +97,13 @@ def test_a_failure_stops_the_jobs_that_are_running():
             stopped.set()
 
     with pytest.raises(KeyError):
-        list(run_in_order([Job(fail, ()), Job(endless, ())], threads=2))
+        list(run_in_order([Job(fail, ()), Job(endless, ())], Resources(2)))
     assert stopped.wait(20)
 
 
 def test_progress_adds_up_to_the_sizes():
     steps = []
-    list(run_in_order([Job(lambda tick: tick(0.25), (), size=100)] * 3, 2, progress=steps.append))
+    list(run_in_order([Job(lambda tick: tick(0.25), (), size=100)] * 3, Resources(2), steps.append))
     assert sorted(steps) == [25, 25, 25, 75, 75, 75]
 
 
@@ -119,11 +122,11 @@ def test_any_executor_gives_the_same_bytes_and_errors(make):
         kt_coder.compress(b"even one block goes to it", model="kt", executor=executor)
 
 
-def sharing_job(parts, memory=0, memlimit=1 << 40):
+def sharing_job(parts, memory=0):
     def job(tick):
         return side_by_side(parts, len(parts) - 1, memory)
 
-    return Job(job, (), memory=memory, memlimit=memlimit)
+    return Job(job, (), memory=memory)
 
 
 class Crowd:
@@ -148,16 +151,16 @@ class Crowd:
 @pytest.mark.parametrize("threads", [1, 3])
 def test_parts_use_all_the_threads_and_no_more(count, threads):
     crowd = Crowd(threads)
-    list(run_in_order([sharing_job([crowd] * 6)] * count, threads))
+    list(run_in_order([sharing_job([crowd] * 6)] * count, Resources(threads)))
     assert crowd.most == threads
 
 
 def test_a_queue_within_a_job_borrows_from_the_outer_one():
     def nested(tick):
-        return list(run_in_order([sharing_job([crowd] * 6)], 3))
+        return list(run_in_order([sharing_job([crowd] * 6)], Resources(3)))
 
     crowd = Crowd(3)
-    list(run_in_order([Job(nested, (), memlimit=1 << 40)] * 2, 3))
+    list(run_in_order([Job(nested, ())] * 2, Resources(3)))
     assert crowd.most == 3
 
 
@@ -166,7 +169,7 @@ def test_borrowed_threads_fit_the_limit_and_the_machine(monkeypatch, memlimit, a
     monkeypatch.setattr(jobs, "available_cores", lambda: 8)
     monkeypatch.setattr(jobs, "available_memory", lambda: available << 30)
     crowd = Crowd(most)
-    list(run_in_order([sharing_job([crowd] * 8, 1 << 30, memlimit << 30)]))
+    list(run_in_order([sharing_job([crowd] * 8, 1 << 30)], Resources(memlimit=memlimit << 30)))
     assert crowd.most == most
 
 
@@ -178,7 +181,7 @@ def test_a_failure_on_a_borrowed_thread_is_the_jobs():
         raise KeyError
 
     with pytest.raises(KeyError):
-        list(run_in_order([sharing_job([partial(failed.wait, 20), fail])], 2))
+        list(run_in_order([sharing_job([partial(failed.wait, 20), fail])], Resources(2)))
 
 
 def test_the_strands_of_a_block_give_the_same_bytes_and_progress_on_threads(monkeypatch):
@@ -189,5 +192,6 @@ def test_the_strands_of_a_block_give_the_same_bytes_and_progress_on_threads(monk
     assert kt_coder.decompress(blob, threads=1) == data and not helpers
     assert kt_coder.compress(data, 3, threads=2) == blob
     steps = []
-    assert b"".join(decode_blocks(BlockReader(io.BytesIO(blob)), 2, progress=steps.append)) == data
+    blocks = decode_blocks(BlockReader(io.BytesIO(blob)), ReadSettings(Resources(2)), steps.append)
+    assert b"".join(blocks) == data
     assert helpers and min(steps) > 0 and sum(steps) == pytest.approx(len(blob))

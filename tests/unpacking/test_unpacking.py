@@ -206,8 +206,8 @@ def test_the_default_limit_allows_any_unpacking(level):
 
 
 def test_threads_are_planned_for_what_a_block_may_unpack_to():
-    plain = encoding_job(Mix(), memoryview(b"the stream\nends " * 70_000), True, 0)
-    packed = encoding_job(Mix(), memoryview(gzip_of(TEXT).ljust(plain.size)), True, 0)
+    plain = encoding_job(Mix(), memoryview(b"the stream\nends " * 70_000), True, None)
+    packed = encoding_job(Mix(), memoryview(gzip_of(TEXT).ljust(plain.size)), True, None)
     assert plain.memory == memory_to_write(Mix(), plain.size) < packed.memory // 4
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from kt_coder.analysis.redundancy.splitting import block_jobs
 from kt_coder.analysis.symbols.sequences import Symbols
-from kt_coder.jobs.queue import Job, Tick
+from kt_coder.jobs.job import Job, Tick
 from kt_coder.models.base import BITS
 from kt_coder.models.census import take_census
 from kt_coder.models.context_counts import counts_memory

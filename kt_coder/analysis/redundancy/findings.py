@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from kt_coder.analysis.redundancy.baselines import ORDERS, PEERS
-from kt_coder.analysis.redundancy.block_measurement import TOLERANCE_BITS, Measurement
+from kt_coder.analysis.redundancy.result import TOLERANCE_BITS, Measurement
 from kt_coder.analysis.redundancy.survey import Report, Survey
 from kt_coder.analysis.symbols.summary import counted
 

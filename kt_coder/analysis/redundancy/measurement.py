@@ -4,14 +4,16 @@ from dataclasses import replace
 from typing import Any
 lazy from concurrent.futures import Executor
 
-from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
+from kt_coder.analysis.redundancy.block_measurement import model_jobs
 from kt_coder.analysis.redundancy.own_measurement import Stepped, alphabet_of, measure_own
+from kt_coder.analysis.redundancy.result import Measurement
 from kt_coder.analysis.symbols.reading import Reader
 from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.coder.predictor import Description
 from kt_coder.errors import OptionError
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, checked_limit, require_memory
+from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_memory
 from kt_coder.jobs.queue import run_in_order
+from kt_coder.jobs.resources import Resources
 from kt_coder.models import registry
 from kt_coder.models.any_alphabet import AlphabetModel
 from kt_coder.models.base import Model, Predictor
@@ -52,7 +54,7 @@ def redundancy(
         raise TypeError(f"against is a built-in model or its name, not {against!r}")
     if referee:
         referee.require_untrained()
-    memlimit = checked_limit(memlimit, "memlimit")
+    resources = Resources(threads, executor, memlimit)
     if alphabet is None and isinstance(model, Model) and model.is_declared:
         alphabet = None if _is_text(data, symbols) else model.alphabet
     reader = Reader.of(symbols, column, alphabet)
@@ -60,8 +62,8 @@ def redundancy(
     if registry.is_built_in(model) and not model.is_trained:
         if model.is_declared and model.alphabet != sequence.alphabet:
             raise OptionError(f"{model} has {model.alphabet:,} symbols. {Summary.of(sequence)}")
-        jobs = model_jobs(name, model, sequence, verify, False, memlimit)
-        found = Measurement.summed(list(run_in_order(jobs, threads, executor)))
+        jobs = model_jobs(name, model, sequence, verify, False, resources.memlimit)
+        found = Measurement.summed(list(run_in_order(jobs, resources)))
     else:
         stepped = Stepped.of(sequence, alphabet_of(model))
         found = measure_own(name, model, stepped, verify, False, None)
@@ -72,7 +74,7 @@ def redundancy(
     if referee is None:
         return found
     form, content, count = judged.input_for(referee)
-    require_memory(form.memory(len(content)), memlimit, f"the bound of {referee}")
+    require_memory(form.memory(len(content)), resources.memlimit, f"the bound of {referee}")
     guarantee = form.guarantee(content, count)
     if guarantee is None:
         raise OptionError(f"no bound is proven for {referee}, so nothing can be held against it")

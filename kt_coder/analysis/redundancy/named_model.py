@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from kt_coder.analysis.redundancy.block_measurement import Measurement
 from kt_coder.analysis.redundancy.own_measurement import Stepped, alphabet_of, measure_own
+from kt_coder.analysis.redundancy.result import Measurement
 from kt_coder.analysis.redundancy.splitting import block_jobs
 from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.errors import ModelError, OptionError
-from kt_coder.jobs.queue import Job, Tick
+from kt_coder.jobs.job import Job, Tick
 from kt_coder.kit.faults import fault_at
 from kt_coder.models.base import BITS
 from kt_coder.models.registry import options_in

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kt_coder.analysis.redundancy.block_measurement import Measurement, Tracer, with_growth
+from kt_coder.analysis.redundancy.result import Measurement
+from kt_coder.analysis.redundancy.tracing import Tracer, with_growth
 from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.coder.decoder import Decoder
 from kt_coder.coder.encoder import Encoder
 from kt_coder.coder.model_walk import watched
 from kt_coder.coder.predictor import Predictor, is_description, started
 from kt_coder.errors import CorruptError
-from kt_coder.jobs.queue import Tick
+from kt_coder.jobs.job import Tick
 from kt_coder.models.any_alphabet import AlphabetModel
 from kt_coder.models.base import BITS, BYTES, Guarantee
 from kt_coder.theory.machines import is_binary

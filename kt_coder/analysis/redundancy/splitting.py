@@ -7,8 +7,8 @@ from typing import Any
 from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.container.settings import MIN_BLOCK_SIZE
+from kt_coder.jobs.job import Job, Tick
 from kt_coder.jobs.limits import require_memory
-from kt_coder.jobs.queue import Job, Tick
 
 
 def block_jobs(

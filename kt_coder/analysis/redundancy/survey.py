@@ -11,10 +11,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import IO, Any, NamedTuple
-lazy from concurrent.futures import Executor
 
 from kt_coder.analysis.redundancy.baselines import PEERS, Entropy, entropy_jobs, peer_job
-from kt_coder.analysis.redundancy.block_measurement import Measurement, model_jobs
+from kt_coder.analysis.redundancy.block_measurement import model_jobs
+from kt_coder.analysis.redundancy.result import Measurement
 from kt_coder.analysis.symbols.reading import Reader
 from kt_coder.analysis.symbols.recognition import hint, typed_kind
 from kt_coder.analysis.symbols.sequences import SymbolError, Symbols
@@ -22,8 +22,10 @@ from kt_coder.analysis.symbols.summary import Summary
 from kt_coder.container.header import MAX_BLOCK_SIZE
 from kt_coder.container.whole_io import read_fully
 from kt_coder.errors import LimitError, ModelError, OptionError
-from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, require_memory
-from kt_coder.jobs.queue import Job, Progress, run_in_order
+from kt_coder.jobs.job import Job, Progress
+from kt_coder.jobs.limits import require_memory
+from kt_coder.jobs.queue import run_in_order
+from kt_coder.jobs.resources import Resources
 from kt_coder.models.base import Model
 lazy from kt_coder.analysis.redundancy.named_model import NamedModel
 
@@ -78,20 +80,19 @@ class Survey(NamedTuple):
 def survey(
     files: Mapping[str, File],
     models: Mapping[str, Model | NamedModel],
-    reader: Reader = Reader(),  # noqa: B008  (it is immutable)
+    reader: Reader,
+    resources: Resources,
     *,
     optional: Collection[str] = (),
     verify: bool = False,
     trace: bool = False,
-    memlimit: int = DEFAULT_MEMLIMIT,
-    threads: int | None = None,
-    executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Survey:
     """Measure named paths or open files with named models. A bad file does not stop the rest.
 
     An `optional` model is left out, with a note, where it cannot take a file's alphabet.
     """
+    memlimit = resources.memlimit
     hungriest = max(peer.memory for peer in PEERS.values())
     require_memory(hungriest * _PARTS_IN_LIMIT // (_PARTS_IN_LIMIT - 1), memlimit, "xz")
     results: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in files}
@@ -128,7 +129,7 @@ def survey(
             except (OSError, SymbolError, LimitError, OptionError) as error:
                 failures[name] = error.with_traceback(None)  # its frames hold the file's content
 
-    for result in run_in_order(jobs(), threads, executor, progress):
+    for result in run_in_order(jobs(), resources, progress):
         name, key = awaiting.popleft()
         if isinstance(result, ModelError):
             failures.setdefault(name, result)
