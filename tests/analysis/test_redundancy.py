@@ -117,6 +117,15 @@ def test_a_model_with_its_own_alphabet():
         redundancy("ab", model)
 
 
+@pytest.mark.parametrize("alphabet", [128, 256])
+@pytest.mark.parametrize("data", [b"to be or not to be", bytearray(b"1 2 30"), memoryview(b"0110")])
+def test_bytes_within_a_models_alphabet_are_not_read_as_text(data, alphabet):
+    model = kt_coder.models.Markov(alphabet=alphabet)
+    found = redundancy(data, model, verify=True)
+    assert found.verified and found.symbols == len(data)
+    assert found == redundancy(list(data), model, verify=True)
+
+
 def test_a_stepwise_model_is_judged_on_its_own_alphabet():
     class Mine(kt_coder.models.Markov):
         def __init__(self):

@@ -16,7 +16,7 @@ from kt_coder.jobs.queue import run_in_order
 from kt_coder.jobs.resources import Resources
 from kt_coder.models import registry
 from kt_coder.models.any_alphabet import AlphabetModel
-from kt_coder.models.base import Model, Predictor
+from kt_coder.models.base import BYTES, Model, Predictor
 
 
 def redundancy(
@@ -57,6 +57,8 @@ def redundancy(
     resources = Resources(threads, executor, memlimit)
     if alphabet is None and isinstance(model, Model) and model.is_declared:
         alphabet = None if _is_text(data, symbols) else model.alphabet
+        if symbols is None and column is None and _are_symbols(data, model.alphabet):
+            symbols = "bytes"  # with an alphabet, a reader would look for typed symbols
     reader = Reader.of(symbols, column, alphabet)
     sequence = judged = reader.read(data)
     if registry.is_built_in(model) and not model.is_trained:
@@ -87,3 +89,10 @@ def _name_of(model: Any) -> str:
 
 def _is_text(data: Any, symbols: str | None) -> bool:
     return isinstance(data, str) or symbols not in (None, "bytes")
+
+
+def _are_symbols(data: Any, alphabet: int) -> bool:
+    """Whether it is bytes that the alphabet holds as they are."""
+    if not isinstance(data, bytes | bytearray | memoryview) or alphabet > BYTES:
+        return False
+    return not bytes(data).translate(None, bytes(range(alphabet)))
