@@ -11,6 +11,7 @@ from kt_coder.errors import KTError
 from kt_coder.extras import require
 from kt_coder.jobs.resources import Resources
 
+lazy from .cluster_samples import SampleSharing
 lazy from .watchdog import WatchedCluster
 
 _TIMEOUT_SECONDS = 4
@@ -23,7 +24,8 @@ def workers(threads: int | None, scheduler: str | None, memlimit: int) -> Iterat
         return
     with _connect(scheduler) as client, WatchedCluster(client, bool(threads)) as cluster:
         try:
-            yield Resources(threads or _count_threads(client), cluster, memlimit)
+            executor = SampleSharing(client, cluster)
+            yield Resources(threads or _count_threads(client), executor, memlimit)
         except Exception as error:
             if cluster.gave_up:
                 raise KTError(f"the Dask cluster at {scheduler} lost its last worker") from error
