@@ -13,7 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 from support.commands import FAST, command_line, fails, listing, posix_only, succeeds, wait_until
 from support.samples import noise
-from support.streams import TEXT, flip, stream
+from support.streams import BLOCK, TEXT, flip, stream
 
 import kt_coder
 from kt_coder_cli import watchdog
@@ -40,6 +40,31 @@ def test_the_same_bytes_and_errors_as_a_local_run(client):
     assert succeeds("ktc", "decompress", *remote, input=stream()) == TEXT
     message = fails("ktc", "verify", *remote, input=flip(stream(), 100))
     assert message.startswith("ktc: stdin: damaged block at byte 0")
+
+
+def test_every_payload_is_written_and_read_on_a_cluster(client, varied):
+    executor = client.get_executor(pure=False)
+    assert kt_coder.compress(varied.data, executor=executor, **varied.options) == varied.blob
+    restored = kt_coder.decompress(varied.blob, executor=executor, dictionary=varied.dictionary)
+    assert restored == varied.data
+    remote = ("--scheduler", client.scheduler.address, *varied.dictionary_flags)
+    flags = f"-{varied.level}", f"-B{varied.block_size}"
+    assert succeeds("ktc", "compress", *flags, *remote, input=varied.data) == varied.blob
+    assert succeeds("ktc", "decompress", "--recover", *remote, input=varied.blob) == varied.data
+
+
+def test_a_dictionary_is_not_sent_with_every_block(client):
+    Path("old").write_bytes(TEXT)
+    note_sending = (
+        "from kt_coder.dictionaries.sample import Sample; reduce = Sample.__reduce__\n"
+        "Sample.__reduce__ = lambda self: (open('sent', 'ab', 0).write(b'.'), reduce(self))[1]"
+    )
+    line = "ktzip", "-1", "-B1K", "-D", "old", "--scheduler", client.scheduler.address
+    succeeds(*line, input=TEXT[:BLOCK], prelude=note_sending)
+    for_one_block = Path("sent").read_bytes()
+    blob = succeeds(*line, input=TEXT, prelude=note_sending)
+    assert Path("sent").read_bytes() == 2 * for_one_block
+    assert kt_coder.decompress(blob, dictionary=TEXT) == TEXT
 
 
 def test_tiny_files_wait_for_the_cluster_side_by_side(client):
