@@ -1,12 +1,12 @@
 """Find the bytes that announce a deflate stream. Every long block is searched, so it is quick."""
 
+from kt_coder.models.mix.deflate_marks import MARKS
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.lanes import load, mask_bits
 from kt_coder.native.memory import Buffer, U8s
 from kt_coder.native.scalars import load_big_endian, shift_right, trailing_zeros
 
-# A PDF's streams follow the word "stream" and a line's end.
-MARKS = ZIP, GZIP, PNG, PDF_LF, PDF_CR = b"PK\3\4", b"\x1f\x8b\x08", b"IHDR", b"eam\n", b"eam\r"
+ZIP, GZIP, PNG, PDF_LF, PDF_CR = MARKS
 
 _ZIP, _GZIP, _PNG, _PDF_LF, _PDF_CR = (int.from_bytes(mark.ljust(4, b"\0")) for mark in MARKS)
 _CR, _LF = b"\r\n"

@@ -10,6 +10,7 @@ from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
 from kt_coder.models.mix import fallback
 from kt_coder.models.mix.chunks import code_chunks
+from kt_coder.models.mix.deflate_marks import MARKS
 from kt_coder.models.mix.described import Described, most_table_bytes
 from kt_coder.models.mix.fallback import TREE_LEAD_BITS, TREE_LEVEL, shortest
 from kt_coder.models.mix.presets import Kind, preset
@@ -24,12 +25,12 @@ from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
 from kt_coder.segments.payload import read_head, read_payload, write_payload
 from kt_coder.segments.plan import Plan
-from kt_coder.unpacking.marks import MARKS, next_mark
 lazy from kt_coder.models import markov, used_bytes
 lazy from kt_coder.models.weighting import tree
 lazy from kt_coder.native.catalogue import kernels_in
 lazy from kt_coder.planning import planner
 lazy from kt_coder.segments import contents, format_1
+lazy from kt_coder.unpacking import marks
 
 CHOICE_BITS = 8  # the byte of the block's header that says which code won
 UNPACKING_LEVEL = 4  # and above
@@ -118,6 +119,8 @@ class Mix(Planned):
             return False
         if len(data) < _SHORT_SEARCH:
             return any(map(bytes(data).__contains__, MARKS))
+        with no_fork:
+            next_mark = marks.next_mark  # its first use imports it
         return next_mark(data) >= 0
 
     def _unpacker(self) -> Mix:
