@@ -38,7 +38,7 @@ LONGEST = (1 << _SIZE_BITS) - 1  # bytes; the slowest level takes a tenth of a s
 UNKNOWN = -1  # in place of a size, which is then part of the code
 
 # The others have tables that no journal keeps, or are of no use in a message.
-_FEATURES = (1 << f.INSTRUCTION) - 1 & ~(1 << f.FOLLOWERS | 1 << f.LONG_FOLLOWERS | 1 << f.ACTIVITY)
+_FEATURES = (1 << f.INSTRUCTION) - 1 & ~(1 << f.FOLLOWERS | 1 << f.ACTIVITY)
 _SMALL_TABLE = 256  # bytes
 
 

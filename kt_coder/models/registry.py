@@ -24,7 +24,7 @@ MODELS = {
     "markov": (8, "markov", "Markov"),
     "tree": (9, "weighting.tree", "Tree"),
     "piecewise": (10, "weighting.piecewise", "Piecewise"),
-    "unpacked": (12, "mix.model", "Unpacked"),
+    "unpacked": (11, "mix.model", "Unpacked"),
 }
 
 

@@ -6,7 +6,6 @@ from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.description import Description
 from kt_coder.models.mix.presets import Kind
 from kt_coder.segments.plan import Recipe
-from kt_coder.transforms.base import Finding
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 
 
@@ -19,12 +18,11 @@ class Choice(NamedTuple):
         """With other parts in its description."""
         return self._replace(description=self.description._replace(**parts))
 
-    def suggested(self, needing_trial: bool, excerpt: bytes = b"") -> list[Step]:
-        finding = Finding(self.kind.label, *self.description.grid, excerpt)
-        names = (name for name in TRANSFORMS if transform_class(name).needs_trial == needing_trial)
-        found = ((name, transform_class(name).suggest(finding)) for name in names)
+    def suggested(self, excerpt: bytes = b"") -> list[Step]:
+        kind = self.kind.label
+        found = ((name, transform_class(name).suggest(kind, excerpt)) for name in TRANSFORMS)
         return [Step(name, values) for name, values in found if values is not None]
 
     def recipe(self) -> Recipe:
-        steps = (*self.suggested(needing_trial=False), *self.extra_steps)
+        steps = (*self.suggested(), *self.extra_steps)
         return Recipe(self.kind, steps, Described(self.description))

@@ -16,7 +16,7 @@ from kt_coder.planning.grids import recognise
 from kt_coder.planning.kinds import kind_by_traits, may_be_pixels
 from kt_coder.planning.parts import Part, Span, window_map
 from kt_coder.planning.regions import MAX_CLUSTERS, MOST_REGIONS, Region, find_regions
-from kt_coder.planning.repeats import IN_LONG, IN_SHORT, LONG_COUNT, MAX_PARTS, Repeats
+from kt_coder.planning.repeats import IN_LONG, IN_SHORT, MAX_PARTS, Repeats
 
 _LARGE_MEMBER = 16 << 10
 _LARGE_REGION = 64 << 10  # may have rows of its own, whatever its traits
@@ -39,7 +39,6 @@ def divide(data: Buffer, counts: Buffer, repeats: Repeats) -> list[Part]:
     links = repeats.summed(window_map(parts), dull_windows)
     for number, part in enumerate(parts):
         part.repeated, part.echoed = links[number, IN_LONG], links[number, IN_SHORT]
-        part.long_repeats = links[number, LONG_COUNT]
         part.dull_windows = dull_windows
         part.numbers = [number]
     by_member: dict[Span | None, list[Part]] = {}

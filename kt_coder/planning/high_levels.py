@@ -28,7 +28,7 @@ _LEVELS = {
     6: _Level(9, 3, 100),
     7: _Level(13, 4, 150),
     8: _Level(19, 6, 250),
-    9: _Level(30, 8, 500),
+    9: _Level(29, 8, 500),
 }
 
 
@@ -37,7 +37,6 @@ class _Ranking(NamedTuple):
     selectors: list[Selector]
 
 
-_AFTER_WORD = Bits(f.LONG_FOLLOWERS, 0xFFFF << 32)
 _BY_THREE_CLASSES = Selector(Bits(f.CLASSES, 0xFFF))
 _BY_GRADE = Selector(Bits(f.MATCH, 0x3F << 16))
 _BY_BYTE_AND_A_HALF = Selector(recent(0xFFF))
@@ -63,7 +62,6 @@ _TEXT = _Ranking(
         (WORD, LAST_WORD),
         (last(6),),
         (Bits(f.LINE), last(2, f.ABOVE)),
-        (_AFTER_WORD, last(1)),
         (last(2, f.FIELD), last(1)),
         (last(8), last(4, f.OLDER)),
         (last(1),),
@@ -86,7 +84,6 @@ _PROSE = _Ranking(
         *preset(Kind.PROSE, 8).contexts,
         (last(4, f.LETTERS), last(1)),
         (p.EXPECTED_BYTE, last(2)),
-        (_AFTER_WORD, last(1)),
         (last(2, f.MARKS), WORD),
         (Bits(f.LINE),),
         (last(3, f.FOLLOWERS), last(1)),
@@ -107,7 +104,6 @@ _BINARY = _Ranking(
         (recent(0xFFFF0000),),
         (last(4, f.CLASSES),),
         *preset(Kind.BINARY, 9).contexts[12:],
-        (last(2, f.LONG_FOLLOWERS), last(1)),
         (recent(0xFF00FF00),),
         (last(4, f.NUMBERS), last(1)),
     ],
@@ -149,7 +145,6 @@ _X86 = _Ranking(
         (last(0),),
         (last(2, f.INSTRUCTION), Bits(f.JUMPS, 0xFF00)),
         (_SO_FAR, Bits(f.INSTRUCTIONS, 0xFFFFFFFF << 16)),
-        (_PLACE, last(2, f.LONG_FOLLOWERS)),
     ],
     [
         *(Selector(Bits(f.INSTRUCTION, 0xF), by_branch=True), p.BY_BYTE),

@@ -24,7 +24,6 @@ class Part:
         self.spans: list[Span] = []
         self.traits = [0] * TRAITS
         self.repeated = self.echoed = 0  # of its active bytes: in long repeats, and in short ones
-        self.long_repeats = 0
         self.dull_windows: Buffer = b""  # the block's
         self.member = member  # of an archive: the one in which it starts
         self.numbers: list[int] = []  # of the first parts that it has been made from
@@ -67,7 +66,6 @@ class Part:
         self.numbers += other.numbers
         self.repeated += other.repeated
         self.echoed += other.echoed
-        self.long_repeats += other.long_repeats
         self.tidy()
 
     def tidy(self) -> None:
@@ -80,7 +78,7 @@ class Part:
             sample = self.excerpt(_RECOUNTED, 1024) or b"\0"
             counts = count_traits(sample)
             self.traits = [sum(counts[n::TRAITS]) * self.size // len(sample) for n in range(TRAITS)]
-            self.repeated = self.echoed = self.long_repeats = 0
+            self.repeated = self.echoed = 0
             self.is_recognised, self.grid = False, Grid()
 
     def telling(self) -> Part:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from kt_coder.models.mix.description import Grid
 from kt_coder.models.mix.presets import Kind
 from kt_coder.planning import contexts
-from kt_coder.planning.budget import LEAST_TRIAL, Budget, trial_size
+from kt_coder.planning.budget import Budget
 from kt_coder.planning.byte_codes import depths_for
 from kt_coder.planning.choice import Choice
 from kt_coder.planning.excerpts import Excerpt
@@ -15,7 +15,7 @@ from kt_coder.planning.readings import best_reading
 from kt_coder.planning.refining import refined
 from kt_coder.planning.sorting import sorted_recipe
 from kt_coder.planning.tuning import TEXTS, choice_for_keys, recalls_noise, starting_choice
-from kt_coder.segments.plan import MAX_STEPS, Recipe
+from kt_coder.segments.plan import Recipe
 
 _LEAST_ESTIMATE, _SHORT_ESTIMATE = 8192, 16384
 _GLANCE = 4096  # bytes, from which transforms suggest themselves
@@ -30,8 +30,7 @@ def choose_recipes(
 ) -> list[Recipe]:
     """`parts` come largest first."""
     budget = Budget(level, size, sum(part.work for part in parts), pause)
-    kinds = [_by_kind(part, budget) for part in parts]
-    choices = [_with_transforms(*each, budget) for each in zip(kinds, parts, strict=True)]
+    choices = [_with_transforms(_by_kind(part, budget), part) for part in parts]
     return [
         sorted_recipe(choice, part, level) or _fitted(choice, part, budget).recipe()
         for choice, part in zip(choices, parts, strict=True)
@@ -46,16 +45,11 @@ def _by_kind(part: Part, budget: Budget) -> Choice:
     return starting_choice(part, part.kind, part.grid, budget.level)
 
 
-def _with_transforms(choice: Choice, part: Part, budget: Budget) -> Choice:
-    excerpt, usual = part.excerpt(_GLANCE, 256, 4), choice.recipe().steps
-    certain = (step for step in choice.suggested(False, excerpt) if step not in usual)
-    choice = choice._replace(extra_steps=(*choice.extra_steps, *certain))
-    for step in choice.suggested(needing_trial=True, excerpt=excerpt):
-        size = budget.take(LEAST_TRIAL, trial_size(part.fresh), 2)
-        if size and len(choice.recipe().steps) < MAX_STEPS:
-            rival = choice._replace(extra_steps=(*choice.extra_steps, step))
-            choice = min(choice, rival, key=Excerpt(part, size, choice.description.grid).trial_bits)
-    return choice
+def _with_transforms(choice: Choice, part: Part) -> Choice:
+    """There is no trial: a program's addresses pay over the whole, which no excerpt shows."""
+    usual = choice.recipe().steps
+    more = [step for step in choice.suggested(part.excerpt(_GLANCE, 256, 4)) if step not in usual]
+    return choice._replace(extra_steps=(*choice.extra_steps, *more))
 
 
 def _fitted(choice: Choice, part: Part, budget: Budget) -> Choice:

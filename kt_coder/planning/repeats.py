@@ -31,7 +31,7 @@ from kt_coder.native.scalars import (
 from kt_coder.planning.traits import GROUP, MARGIN, WINDOW, WINDOW_BITS, outside_runs
 
 MAX_PARTS = 60
-IN_LONG, IN_SHORT, LONG_COUNT, _COLUMNS = range(MAX_PARTS, MAX_PARTS + 4)
+IN_LONG, IN_SHORT, _COLUMNS = range(MAX_PARTS, MAX_PARTS + 3)
 _SHORTEST = 12
 _SPACING = 64  # between places, on average
 _LONG = 64  # from here on, a repeat costs the mixer little time
@@ -66,8 +66,7 @@ class Repeats(NamedTuple):
         """A table. Each window that is mostly long repeats is also marked as dull.
 
         At [a, b] is the worth of a's repeats from b. At [a, IN_LONG] and [a, IN_SHORT] are a's
-        active bytes in repeats of each length, and [a, LONG_COUNT] counts the long ones. Few of the
-        short ones have been found.
+        active bytes in repeats of each length. Few of the short ones have been found.
         """
         query = self._ask(parts, dull_windows, zeros(8 * MAX_PARTS), 0)[0]
         return query.sums.cast("q", (MAX_PARTS, _COLUMNS))
@@ -174,7 +173,6 @@ def answer(query: _Query, repeats: _Repeats, count: int) -> int:
         query.sums[target * _COLUMNS + source] += repeat.worth
         length = select(repeat.size >= _LONG, IN_LONG, IN_SHORT)
         query.sums[target * _COLUMNS + length] += repeat.active
-        query.sums[target * _COLUMNS + LONG_COUNT] += length == IN_LONG
         while length == IN_LONG and start < stop:
             covered = select(start >> WINDOW_BITS == window, covered, 0)
             window, end = start >> WINDOW_BITS, min((start | WINDOW - 1) + 1, stop)

@@ -1,6 +1,6 @@
 """Where a part's description starts: a preset, and what has been found to do better than it."""
 
-from kt_coder.models.mix.description import Grid, Plain, Rates
+from kt_coder.models.mix.description import Grid, Rates
 from kt_coder.models.mix.presets import (
     BY_CLASSES,
     PLACE_IN_ELEMENT,
@@ -21,7 +21,6 @@ _ONE_MATCH: dict[tuple[int, ...], int] = {(24, 6): 12, (12, 4): 6, (8, 3): 4}
 _LAST_FAST_LEVEL, _LONG_BLOCK = 5, 512 << 10
 _BOLD_GATE = 4
 _GATE_BY_NIBBLES = 0x1E1F0
-_SHORT_REPEAT = 2048
 _SHORT_ROW = 256
 _LONG = 256 << 10  # enough to fill the wider tables
 
@@ -59,10 +58,8 @@ def _tuned(part: Part, kind: Kind, grid: Grid, level: int) -> Choice:
         usual = choice.description.contexts
         contexts = tuple(dict.fromkeys(((last(2), PLACE_IN_ELEMENT), *usual)))[: len(usual)]
         choice = choice.but(contexts=contexts, tables=preset(Kind.BINARY, level).tables)
-    if part.has_many_repeats and part.repeated < _SHORT_REPEAT * part.long_repeats:
-        choice = choice.but(plain=Plain.NEVER)  # plain chunks would hide the start of each
     if recalls_noise(part):
-        choice = choice.but(tables=preset(Kind.BINARY, level).tables, plain=Plain.NEVER)
+        choice = choice.but(tables=preset(Kind.BINARY, level).tables)
     return choice
 
 

@@ -1,11 +1,8 @@
 """The head of a payload: its plan, and where each strand's code ends. Reading checks all of it."""
 
-import itertools
 from typing import NamedTuple
 
 from kt_coder.errors import CorruptError, UnsupportedError
-from kt_coder.models import registry
-from kt_coder.models.base import BYTES, Model
 from kt_coder.models.mix.described import Described
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.models.numbers.model import Numbers
@@ -17,10 +14,11 @@ from kt_coder.segments.number_fields import BLANK_NUMBERS, code_numbers
 from kt_coder.segments.plan import COPY, MAX_RECIPES, MAX_SEGMENTS, MAX_STEPS, Plan, Recipe, Segment
 from kt_coder.segments.sorting_fields import BLANK_SORTED, code_sorted
 from kt_coder.transforms import registry as transforms
+from kt_coder.transforms.base import longest_rewriting
 from kt_coder.transforms.registry import Step
 
 _KIND_BITS = 5
-_SORTED, _NUMBERS, _OTHER_MODEL = 29, 30, 31  # in place of a kind
+_SORTED, _NUMBERS, _STORED = 29, 30, 31  # in place of a kind
 _BLANK_RECIPE, _BLANK_SEGMENT = Recipe(None, (), Stored()), Segment(0, COPY)
 
 
@@ -69,7 +67,7 @@ def _code_segment(fields: Fields, given: Segment, offset: int, recipes: list[Rec
     for step, stage in zip(steps, padded(given.stages, len(steps), 0), strict=True):
         if not step.transform.keeps_length:
             before, size = size, fields.number(stage)
-            if size > step.transform.longest(before):
+            if size > longest_rewriting(before):
                 raise CorruptError(f"{step.name} cannot make {size} bytes of {before}")
         stages.append(size)
     return Segment(given.size, index, stages=tuple(stages))
@@ -78,7 +76,7 @@ def _code_segment(fields: Fields, given: Segment, offset: int, recipes: list[Rec
 def _code_recipe(fields: Fields, given: Recipe, level: int) -> Recipe:
     numbers = given.model if isinstance(given.model, Numbers) else None
     sorter = given.model if isinstance(given.model, Sorted) else None
-    other = _NUMBERS if numbers else _SORTED if sorter else _OTHER_MODEL
+    other = _NUMBERS if numbers else _SORTED if sorter else _STORED
     number = fields.bits(other if given.kind is None else given.kind, _KIND_BITS)
     steps: list[Step] = []
     while len(steps) < MAX_STEPS and fields.flag(len(steps) < len(given.steps)):
@@ -87,9 +85,9 @@ def _code_recipe(fields: Fields, given: Recipe, level: int) -> Recipe:
         return Recipe(None, tuple(steps), code_numbers(fields, numbers or BLANK_NUMBERS))
     if number == _SORTED:
         return Recipe(None, tuple(steps), code_sorted(fields, sorter or BLANK_SORTED))
-    if number == _OTHER_MODEL:
-        return Recipe(None, tuple(steps), _code_model(fields, given.model))
-    if number >= len(Kind):
+    if number == _STORED:
+        return Recipe(None, tuple(steps), Stored())
+    if number >= len(Kind) or number == Kind.SAMPLES:  # format 1's alone
         raise UnsupportedError(f"unsupported mixer preset {number}")
     usual = preset(Kind(number), level)
     description = given.model.description if isinstance(given.model, Described) else usual
@@ -104,16 +102,6 @@ def _code_step(fields: Fields, given: Step | None) -> Step:
     values = zip(
         padded(given.values if given else (), len(options), 0), options.items(), strict=True
     )
-    step = Step(
+    return Step(
         name, tuple(fields.within(v, allowed, f"{name}'s {o}") for v, (o, allowed) in values)
     )
-    step.transform.check(*step.values)
-    return step
-
-
-def _code_model(fields: Fields, given: Model) -> Model:
-    written = itertools.chain(registry.to_bytes(given), itertools.repeat(0))
-    model = registry.from_bytes(fields.bits(byte, 8) for byte in written)
-    if model.alphabet != BYTES or model.name == "mix":
-        raise CorruptError(f"a segment cannot have the model {model}")
-    return model

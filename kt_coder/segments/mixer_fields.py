@@ -17,7 +17,6 @@ from kt_coder.models.mix.description import (
     Context,
     Description,
     Grid,
-    Plain,
     Rates,
     Selector,
     Tables,
@@ -34,15 +33,13 @@ _NO_BITS = Bits(0, 0)
 
 
 def code_description(fields: Fields, given: Description, preset: Description) -> Description:
-    found = preset
-    if fields.flag(given != preset):
-        parts = zip(_PARTS, given, preset, strict=True)
-        found = Description._make(
-            code(fields, new) if fields.flag(new != usual) else usual for code, new, usual in parts
-        )
-    if features.ACTIVITY in found.features() and not found.grid.suits_samples():
-        raise CorruptError(f"samples cannot lie in {found.grid}")
-    return found
+    if not fields.flag(given != preset):
+        return preset
+    changes = {}
+    for name, code in _PARTS.items():
+        if fields.flag((part := getattr(given, name)) != getattr(preset, name)):
+            changes[name] = code(fields, part)
+    return preset._replace(**changes)
 
 
 def _contexts(fields: Fields, given: tuple[Context, ...]) -> tuple[Context, ...]:
@@ -65,7 +62,8 @@ def _part(fields: Fields, given: Bits) -> Bits:
 
 
 def _feature(fields: Fields, given: int) -> int:
-    if (feature := fields.bits(given, _FEATURE_BITS)) >= features.FEATURE_COUNT:
+    feature = fields.bits(given, _FEATURE_BITS)
+    if feature >= features.FEATURE_COUNT or feature == features.ACTIVITY:  # format 1's alone
         raise UnsupportedError(f"unsupported mixer feature {feature}")
     return feature
 
@@ -112,7 +110,7 @@ def _rates(fields: Fields, given: Rates) -> Rates:
 
 def _grid(fields: Fields, given: Grid) -> Grid:
     element = fields.within(given.element, range(1, MAX_ELEMENT + 1), "an element's size")
-    return Grid(element, fields.bits(given.row, 16), fields.bits(given.origin, 1))
+    return Grid(element, fields.bits(given.row, 16))
 
 
 def code_depths(fields: Fields, given: tuple[int, ...]) -> tuple[int, ...]:
@@ -131,16 +129,19 @@ def code_depths(fields: Fields, given: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(depths)
 
 
-def _plain(fields: Fields, given: Plain) -> Plain:
-    return Plain.NEVER  # the only alternative to every preset's
-
-
 def _is_fine(fields: Fields, given: bool) -> bool:
     return True  # as no preset is
 
 
-# In the order of `Description`'s fields.
-_PARTS: tuple[Callable[[Fields, Any], Any], ...] = (
-    *(_contexts, _selectors, _match_orders, _tables, _gate_odds, _gate_mask),
-    *(_rates, _grid, code_depths, _plain, _is_fine),
-)
+_PARTS: dict[str, Callable[[Fields, Any], Any]] = {
+    "contexts": _contexts,
+    "selectors": _selectors,
+    "match_orders": _match_orders,
+    "tables": _tables,
+    "gate_odds": _gate_odds,
+    "gate_mask": _gate_mask,
+    "rates": _rates,
+    "grid": _grid,
+    "depths": code_depths,
+    "is_fine": _is_fine,
+}

@@ -7,7 +7,7 @@ never rewritten, so undoing it meets the same ones on any input.
 from kt_coder.native.kernel import kernel
 from kt_coder.native.memory import Buffer, U8s
 from kt_coder.native.scalars import view
-from kt_coder.transforms.base import Finding, InPlace
+from kt_coder.transforms.base import InPlace
 
 _CALL, _CALL_MASK = 0x94000000, 0xFC000000  # BL, and 26 bits of words
 _PAGE, _PAGE_MASK = 0x90000000, 0x9F000000  # ADRP, and 21 bits of pages in two fields
@@ -29,11 +29,9 @@ def _rewrite_targets(data: U8s, size: int, offset: int, sign: int) -> None:
 
 
 class ARM64(InPlace):
-    needs_trial = False  # it pays over the whole of a program, which an excerpt does not show
-
     @staticmethod
-    def suggest(finding: Finding) -> tuple[int, ...] | None:
-        tops = bytes(finding.excerpt[3::4])
+    def suggest(kind: str, excerpt: Buffer) -> tuple[int, ...] | None:
+        tops = bytes(excerpt[3::4])
         is_varied = sum(top in tops for top in _USUAL) > len(_USUAL) // 2
         has_calls = 100 * sum(map(tops.count, _CALLS)) > len(tops)
         return (

@@ -1,19 +1,14 @@
 """What every transform offers."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from kt_coder.native.memory import Buffer
 
 
-class Finding(NamedTuple):
-    """What the encoder takes some data for."""
-
-    kind: str  # as `ktc info -v` shows it
-    element: int  # these three as in `description.Grid`
-    row: int
-    origin: int
-    excerpt: Buffer
+def longest_rewriting(size: int) -> int:
+    """So that the work that a payload can ask for follows the size of its block."""
+    return 2 * size + 16
 
 
 class Transform(ABC):
@@ -24,25 +19,16 @@ class Transform(ABC):
 
     options: ClassVar[dict[str, range]] = {}
     keeps_length: ClassVar[bool] = False  # if not, the payload states each length
-    growth: ClassVar[int] = 2  # its result is at most this many times as long, plus 16 bytes
     memory: ClassVar[int] = 0  # the most bytes of tables
-    needs_trial: ClassVar[bool] = True  # if not, the encoder takes every suggestion
     needs_whole: ClassVar[bool] = False  # if so, the encoder does not cut what it is meant for
 
     @staticmethod
-    def suggest(finding: Finding) -> tuple[int, ...] | None:
-        """The values with which it may help on such data. None leaves it to the planner's rules."""
-        return None
+    def suggest(kind: str, excerpt: Buffer) -> tuple[int, ...] | None:
+        """The values with which to use it on such data. None leaves it to the planner's rules.
 
-    @staticmethod
-    def check(*values: int) -> None:
-        """Raise `CorruptError` if the values, though each is in its range, do not go together."""
+        `kind` is what the encoder takes the data for, as `ktc info -v` shows it.
+        """
         return None
-
-    @classmethod
-    def longest(cls, size: int) -> int:
-        """So that the work that a payload can ask for follows the size of its block."""
-        return cls.growth * size + 16
 
     @abstractmethod
     def forward(self, data: Buffer, offset: int) -> Buffer:

@@ -14,11 +14,10 @@ lazy from kt_coder.transforms.base import Transform
 # name: (payload number, module, class)
 TRANSFORMS = {
     "x86": (0, "kt_coder.transforms.x86", "X86"),
-    "samples": (1, "kt_coder.transforms.samples", "Samples"),
+    "arm64": (1, "kt_coder.transforms.arm64", "ARM64"),
     "recurring": (2, "kt_coder.transforms.recurring", "Recurring"),
-    "arm64": (3, "kt_coder.transforms.arm64", "ARM64"),
-    "palette": (4, "kt_coder.transforms.palette", "Palette"),
-    "padding": (5, "kt_coder.transforms.padding", "Padding"),
+    "palette": (3, "kt_coder.transforms.palette", "Palette"),
+    "padding": (4, "kt_coder.transforms.padding", "Padding"),
 }
 
 

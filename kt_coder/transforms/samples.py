@@ -1,17 +1,13 @@
-"""Replace 16-bit little-endian samples, of sound or an image, by their prediction errors.
+"""Format 1's filter, which replaces 16-bit little-endian samples by their prediction errors.
 
 The predictor is a normalised LMS filter for each channel, over the last 16 samples and 8 from
 each of the two rows above. Errors are whole numbers, so no weight can become denormal.
 """
 
-from typing import ClassVar
-
-from kt_coder.errors import CorruptError
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.lanes import Lanes, convert, load, maximum, minimum, store, total
 from kt_coder.native.memory import Buffer, F32s, I16s, U8s, zeros
 from kt_coder.native.scalars import select
-from kt_coder.transforms.base import Finding, InPlace
 
 MAX_CHANNELS = 4
 MIN_ROW_SAMPLES = 5  # the taps in the row above reach four samples to the right
@@ -95,42 +91,11 @@ def _rewrite_slice(
         _adapt(weights, 24, up_two, step)
 
 
-class Samples(InPlace):
-    """`row` is in samples, and 0 for sound. `origin` is 1 if the first byte is not a sample's."""
-
-    options: ClassVar = {
-        "channels": range(1, MAX_CHANNELS + 1),
-        "row": range(1 << 15),
-        "origin": range(2),
-    }
-    memory = 1 << 20
-    needs_trial = False  # the kind has had its own, and its contexts read these errors
-
-    def __init__(self, channels: int, row: int, origin: int) -> None:
-        self._channels, self._row = channels, row
-        self._position = -origin  # in bytes from the first sample
-        self._weights = zeros(4 * _TAPS * MAX_CHANNELS)
-        self._reach = 2 * (2 * row + _TAPS)  # in bytes, back into the history
-        self._history = zeros(self._reach + 2 * (_SLICE + _TAPS))
-
-    @staticmethod
-    def suggest(finding: Finding) -> tuple[int, ...] | None:
-        values = finding.element // 2, finding.row // 2, finding.origin
-        return values if finding.kind == "samples" else None
-
-    @staticmethod
-    def check(*values: int) -> None:
-        if 0 < (row := values[1]) < MIN_ROW_SAMPLES:
-            raise CorruptError(f"a row cannot be as short as {row} samples")
-
-    def rewrite(self, data: Buffer, offset: int, undo: bool) -> None:
-        """A sample that lies across two segments is left as it is."""
-        channels, row, history, reach = self._channels, self._row, self._history, self._reach
-        for start in range(self._position % 2, len(data) - 1, 2 * _SLICE):
-            count = min((len(data) - start) // 2, _SLICE)
-            channel = (self._position + start) // 2 % channels
-            _rewrite_slice(
-                data[start:], count, history[reach:], self._weights, channel, channels, row, undo
-            )
-            history[:reach] = history[2 * count : 2 * count + reach]
-        self._position += len(data)
+def rewrite_samples(data: Buffer, channels: int, row: int, undo: bool) -> None:
+    """In place. `row` is in samples, and 0 for sound."""
+    reach = 2 * (2 * row + _TAPS)  # in bytes, back into the history
+    weights, history = zeros(4 * _TAPS * MAX_CHANNELS), zeros(reach + 2 * (_SLICE + _TAPS))
+    for start in range(0, len(data) - 1, 2 * _SLICE):
+        count, channel = min((len(data) - start) // 2, _SLICE), start // 2 % channels
+        _rewrite_slice(data[start:], count, history[reach:], weights, channel, channels, row, undo)
+        history[:reach] = history[2 * count : 2 * count + reach]

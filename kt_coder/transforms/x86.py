@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, U8s
-from kt_coder.transforms.base import Finding, InPlace
+from kt_coder.transforms.base import InPlace
 
 _CALL = 0xE8
 _SIGN_BIT = 1 << 24  # addresses are rewritten modulo 2**25, so the top byte stays 00 or FF
@@ -46,14 +46,13 @@ def _rewrite(operand: U8s, change: int, undo: int) -> None:
 
 class X86(InPlace):
     options: ClassVar = {"is_64_bit": range(2)}
-    needs_trial = False  # it pays over the whole of a program, which an excerpt does not show
 
     def __init__(self, is_64_bit: int) -> None:
         self._is_64_bit = is_64_bit
 
     @staticmethod
-    def suggest(finding: Finding) -> tuple[int, ...] | None:
-        return {"x86": (0,), "x86-64": (1,)}.get(finding.kind)
+    def suggest(kind: str, excerpt: Buffer) -> tuple[int, ...] | None:
+        return {"x86": (0,), "x86-64": (1,)}.get(kind)
 
     def rewrite(self, data: Buffer, offset: int, undo: bool) -> None:
         _rewrite_addresses(data, len(data), offset, self._is_64_bit, undo)

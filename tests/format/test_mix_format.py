@@ -11,7 +11,7 @@ from support.samples import BLOCK_KINDS, noise, prose, table
 
 from kt_coder.models.mix import features
 from kt_coder.models.mix.counters import counter_table_bits
-from kt_coder.models.mix.description import ALL_BITS, PRESET_FEATURES, Bits, Grid, Plain, Selector
+from kt_coder.models.mix.description import ALL_BITS, PRESET_FEATURES, Bits, Grid, Selector
 from kt_coder.models.mix.gate import new_gate
 from kt_coder.models.mix.matches import match_table_bits
 from kt_coder.models.mix.presets import Kind, preset
@@ -151,12 +151,6 @@ def test_plain_chunks_past_a_probe_and_into_a_repeat(page, monkeypatch, version)
         payload = payload_of(data, whole(data, recipe(Kind.BINARY, level=1)), 1)
         found = page.read_mix(payload, 1, len(data))
     assert found == data and len(mixed) < len(data) // 3 and copies
-
-
-def test_no_plain_chunk_is_offered_where_the_description_says_so(page):
-    data = prose(9000)
-    payload = payload_of(data, whole(data, recipe(level=1, plain=Plain.NEVER)), 1)
-    assert page.read_mix(payload, 1, len(data)) == data
 
 
 def test_the_numbers_of_features_and_transforms(page):

@@ -8,17 +8,16 @@ from support.plans import payload_of, random_plan, recipe, whole
 from support.samples import noise, prose, table
 
 from kt_coder import CorruptError, UnsupportedError
-from kt_coder.models import registry
 from kt_coder.models.mix import features
 from kt_coder.models.mix.described import Described
-from kt_coder.models.mix.description import Bits, Grid, Selector, Tables
+from kt_coder.models.mix.description import Bits, Selector, Tables
 from kt_coder.models.mix.model import Mix
 from kt_coder.models.mix.presets import Kind, preset
 from kt_coder.native.kernel import Kernel
 from kt_coder.segments import payload as payloads
 from kt_coder.segments.fields import FieldWriter
 from kt_coder.segments.head import Head, code_head
-from kt_coder.segments.plan import COPY, Plan, Recipe, Segment
+from kt_coder.segments.plan import COPY, Plan, Segment
 from kt_coder.transforms.registry import Step
 
 
@@ -57,13 +56,6 @@ def test_a_strand_that_would_grow_is_stored():
     data = prose(3000) + noise(3000)
     payload = payload_of(data, Plan([recipe()] * 2, [Segment(3000, 0), Segment(3000, 1)]))
     assert Mix().segments(payload, 6000)[1][1:4] == (3000, 3000, "stored")
-
-
-def test_a_segment_may_have_another_model():
-    data = prose(500)
-    payload = payload_of(data, whole(data, Recipe(None, (), registry.parse("markov:order=0"))))
-    assert Mix().decode(payload, 500) == data
-    assert Mix().segments(payload, 500)[0].recipe == "markov:order=0"
 
 
 def test_transforms_that_would_outgrow_the_memory_are_dropped(monkeypatch):
@@ -112,9 +104,8 @@ WIDE_BANKS = (Selector(Bits(features.RECENT, 255), by_branch=True),) * 8
 SWELLING = recipe(Kind.BINARY, Step("recurring", (8, 0)))
 FORGERIES = {
     "only a selector": forged(described(contexts=((Bits(features.KNOWN),),))),
-    "samples cannot lie": forged(described(contexts=((Bits(features.ACTIVITY),),))),
-    "in rows of 8": forged(Plan([recipe(Kind.SAMPLES, grid=Grid(4, 8))], [Segment(1000, 0)])),
-    "elements of 1 bytes": forged(Plan([recipe(Kind.SAMPLES)], [Segment(1000, 0)])),
+    "unsupported mixer feature 14": forged(described(contexts=((Bits(features.ACTIVITY),),))),
+    "unsupported mixer preset 7": forged(Plan([recipe(Kind.SAMPLES)], [Segment(1000, 0)])),
     "not a complete prefix code": forged(described(depths=(1,) * 256)),
     "number of selectors is 12": forged(
         described(selectors=()), lie={"the number of selectors": 12}
@@ -125,9 +116,6 @@ FORGERIES = {
     ),
     "needs .* bytes of memory": forged(described(selectors=WIDE_BANKS)),
     "cannot make 2017 bytes of 1000": forged(Plan([SWELLING], [Segment(1000, 0, stages=(2017,))])),
-    "as short as 3": forged(Plan([recipe(Kind.TEXT, Step("samples", (1, 3, 0)))], [])),
-    "the model mix": forged(Plan([Recipe(None, (), Mix())], [])),
-    "the model kt": forged(Plan([Recipe(None, (), registry.parse("kt"))], [])),
     "cannot be in 1001 segments": forged(cut(*[Segment(1, 0)] * 1001)),
     "segment 1 is empty": forged(cut(Segment(0, 0), Segment(1000, 0))),
     "passes the end": forged(cut(Segment(1000, 0), Segment(1, 0))),

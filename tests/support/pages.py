@@ -33,6 +33,7 @@ RangeReader = documented("format/coder.md", "class RangeReader")["RangeReader"]
 def format_reader():
     """The names that the specification of `mix` defines."""
     pages = "mixer", "presets", "transforms", "numbers", "sorting", "segments", "dictionaries"
+    pages += ("format-1",)
     text = "".join((ROOT / f"docs/format/{name}.md").read_text(encoding="utf-8") for name in pages)
     names = {"RangeReader": RangeReader}
     exec("".join(re.findall(r"```py\n(.*?)```", text, re.DOTALL)), names)

@@ -9,7 +9,6 @@ from kt_coder.models.mix.description import (
     PRESET_FEATURES,
     Bits,
     Grid,
-    Plain,
     Rates,
     Selector,
     Tables,
@@ -20,7 +19,7 @@ from kt_coder.models.sorting.model import LEAST_REPEATS, Sorted, Sorting
 from kt_coder.models.stored import Stored
 from kt_coder.planning.byte_codes import fitted_depths
 from kt_coder.segments import format_1
-from kt_coder.segments.payload import transformed, write_payload
+from kt_coder.segments.payload import write_payload
 from kt_coder.segments.plan import COPY, Plan, Recipe, Segment
 from kt_coder.transforms.registry import TRANSFORMS, Step, transform_class
 from support.numbers import random_numbers
@@ -42,8 +41,8 @@ def whole(data, one_recipe):
 
 def format_1_payload(data, level, kind, grid, fit=lambda rewritten: PLAIN_DEPTHS):
     """As release 1 wrote it. `fit` gives the byte code for the transformed data."""
-    plain = format_1.recipe_of(kind, level, grid, PLAIN_DEPTHS)
-    rewritten = transformed(data, plain, [(0, Segment(len(data), 0))])[0]
+    rewritten = memoryview(bytearray(data))
+    format_1.Head(kind, grid, PLAIN_DEPTHS).filter(rewritten, undo=False)
     depths, channel = fit(rewritten), Channel(ENCODE)
     fields = [(kind, 64)]
     if kind in (Kind.RECORDS, Kind.SAMPLES):
@@ -52,7 +51,7 @@ def format_1_payload(data, level, kind, grid, fit=lambda rewritten: PLAIN_DEPTHS
     fields += [(depth - 1, 3) for depth in depths if depths != PLAIN_DEPTHS]
     for value, choices in fields:
         channel.code_uniform(value, choices)
-    format_1.recipe_of(kind, level, grid, depths).model._code(channel, rewritten, len(data))
+    format_1.Head(kind, grid, depths).model(level)._code(channel, rewritten, len(data))
     return channel.finish()
 
 
@@ -64,18 +63,16 @@ def _any_of(rng, allowed):
 def random_step(rng):
     name = rng.choice(list(TRANSFORMS))
     values = [_any_of(rng, allowed) for allowed in transform_class(name).options.values()]
-    if name == "samples" and values[1] < 5:
-        values[1] = 0
     return Step(name, tuple(values))
 
 
 def random_parts(rng, most_contexts=32):
     """New values for some parts of a description, from all that a payload may state."""
-    grid = Grid(_any_of(rng, range(1, 17)), _any_of(rng, range(1 << 16)), rng.randrange(2))
+    grid = Grid(_any_of(rng, range(1, 17)), _any_of(rng, range(1 << 16)))
     if rng.random() < 0.4:
         element = rng.choice([2, 4, 6, 8])
         grid = grid._replace(element=element, row=element * rng.choice([0, 5, 6, 40]))
-    barred = {*features.OF_STEPS, *[features.ACTIVITY] * (not grid.suits_samples())}
+    barred = {*features.OF_STEPS, features.ACTIVITY}
     count = rng.choice([PRESET_FEATURES, features.FEATURE_COUNT])
     usable = [feature for feature in range(count) if feature not in barred]
 
@@ -100,7 +97,6 @@ def random_parts(rng, most_contexts=32):
         "gate_mask": _any_of(rng, range(1 << 17)),
         "rates": Rates(*(_any_of(rng, range(1 << 15)) for _ in range(4)), rng.randrange(16)),
         "depths": fitted_depths([2 ** rng.randrange(12) for _ in range(256)]),
-        "plain": Plain.NEVER,
         "is_fine": True,
     }
     return {"grid": grid} | {name: part for name, part in parts.items() if rng.random() < 0.6}

@@ -43,11 +43,6 @@ def test_any_chain_undoes_itself_on_any_segments(pieces, rng):
         rewritten(pieces, *(random_step(rng) for _ in range(count)))
 
 
-def test_samples_are_predicted_alike_however_they_are_cut():
-    data, step = BLOCK_KINDS["image"].make(300_000), Step("samples", (1, 100, 0))
-    assert rewritten([data[:1000], data[1000:]], step) == rewritten([data], step) != data
-
-
 def test_calls_keep_their_targets_across_segments():
     code, step = BLOCK_KINDS["x86"].make(4000), Step("x86", (0,))
     assert rewritten([bytes(500), code], step) == rewritten([bytes(500) + code], step)
@@ -98,7 +93,7 @@ def test_forged_items_are_refused(forged, cause):
         Step("recurring", (8, 0)).start().inverse(memoryview(forged), memoryview(bytearray(8)), 0)
 
 
-def test_the_guides_transform_is_tried_and_kept_where_it_wins(tmp_path, monkeypatch):
+def test_the_guides_transform_is_used_where_it_suggests_itself(tmp_path, monkeypatch):
     guide = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     source = re.search(r"## Adding a transform.*?```python\n(.*?)```", guide, re.DOTALL)[1]
     (tmp_path / "guide_transform.py").write_text(source)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from kt_coder.coder.range_coder import DECODE, MODES, RangeCoder, code_uniform
 from kt_coder.models.kt import Counts, code_flag
-from kt_coder.models.mix.description import SHAPES, Description, Plain
+from kt_coder.models.mix.description import SHAPES, Description
 from kt_coder.models.mix.engine import Engine, absorb, code_byte, new_engine
 from kt_coder.models.mix.features import IN_PRESETS
 from kt_coder.models.mix.matches import MAX_LENGTH, skip_matches
@@ -34,7 +34,6 @@ _MIXED, _COPIED, _PLAIN, _METHODS = range(4)
 class Chunks(Struct):
     engine: Engine
     size: int
-    patience: int
     offer_from: int  # the position from which every chunk may be plain, tired or not
     method: int  # of the current chunk
     code_start: int  # the coder's position when that chunk began
@@ -57,8 +56,7 @@ def new_chunks(description: Description, size: int) -> Chunks:
 def fit_chunks(chunks: Chunks, description: Description, size: int) -> None:
     """Set all that depends on the exact size. See `spares.py`."""
     chunks.size = size
-    chunks.patience = size if description.plain is Plain.NEVER else _PATIENCE
-    chunks.offer_from = _PATIENCE * CHUNK if description.plain is Plain.ALWAYS else size
+    chunks.offer_from = size if description.is_format_1 else _PATIENCE * CHUNK
 
 
 @kernel_for((mode, *shape) for mode in MODES for shape in SHAPES)
@@ -127,7 +125,7 @@ def _start_chunk(mode: int, coder: RangeCoder, chunks: Chunks, data: U8s, start:
     gained = coder.position - chunks.code_start < CHUNK - _CHANCE_GAIN
     chunks.fruitless = select(gained, 0, chunks.fruitless + 1)
     chunks.code_start = coder.position
-    is_tired = chunks.fruitless >= chunks.patience and chunks.fruitless & _PROBE_EVERY - 1 != 0
+    is_tired = chunks.fruitless >= _PATIENCE and chunks.fruitless & _PROBE_EVERY - 1 != 0
     flags = chunks.flags + chunks.method * _METHODS
     chunks.method = _MIXED
     matches = chunks.engine.matches

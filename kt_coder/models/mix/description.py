@@ -1,10 +1,8 @@
 """The data that drives the engine. Retuning writes new descriptions, not new code."""
 
-from enum import Enum, auto
 from typing import NamedTuple
 
 from kt_coder.models.mix.byte_code import PLAIN_DEPTHS
-from kt_coder.transforms import samples
 
 ALL_BITS = (1 << 64) - 1
 GATE_KEY = (1 << 17) - 1  # the last byte, over 9 bits for the byte that is expected
@@ -59,25 +57,10 @@ class Rates(NamedTuple):
 class Grid(NamedTuple):
     element: int = 1  # bytes from one value to the next of the same kind
     row: int = 0  # bytes in a row; 0 where line ends mark the rows, or there are none
-    origin: int = 0  # 1 if samples start at odd positions
+    origin: int = 0  # 1 if format 1's samples start at odd positions
 
     def __str__(self) -> str:
         return f"elements of {self.element} bytes in rows of {self.row}"
-
-    def suits_samples(self) -> bool:
-        """Whether it holds 16-bit samples, with room in a row for their neighbours."""
-        element, row = self.element, self.row
-        least = max(MIN_ROW_ELEMENTS * element, 2 * samples.MIN_ROW_SAMPLES)
-        has_rows = row % element == 0 and row >= least
-        return element % 2 == 0 and element <= 2 * samples.MAX_CHANNELS and (has_rows or row == 0)
-
-
-class Plain(Enum):
-    """When a flag says whether a chunk is plain bytes. See `chunks.py`."""
-
-    ALWAYS = auto()
-    NEVER = auto()
-    WHEN_TIRED = auto()  # format 1's rule, which ties the model to the coder's position
 
 
 class Description(NamedTuple):
@@ -90,8 +73,8 @@ class Description(NamedTuple):
     rates: Rates = Rates()
     grid: Grid = Grid()
     depths: tuple[int, ...] = PLAIN_DEPTHS  # of each byte in the byte code
-    plain: Plain = Plain.ALWAYS
     is_fine: bool = False  # for many rows and banks. See `mixer.py`
+    is_format_1: bool = False  # then plain chunks are offered only when tired. See `chunks.py`
 
     def shape(self) -> tuple[int, int, int]:
         """The counts to compile in, so that loops unroll; zeros for the kernel that takes any."""

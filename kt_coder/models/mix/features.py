@@ -5,7 +5,7 @@ that lists things, the latest is in the lowest bits.
 """
 
 from kt_coder.models.mix.description import PRESET_FEATURES, Description
-from kt_coder.models.mix.hashing import ROLL, SCRAMBLE
+from kt_coder.models.mix.hashing import ROLL
 from kt_coder.models.mix.instructions import (
     Instructions,
     look_at_instruction,
@@ -41,7 +41,6 @@ from kt_coder.native.scalars import local_copy, select, shift_right
     # No preset has the rest, and nor do the unrolled kernels.
     LETTERS,  # the last 8, ignoring case and all between them
     CLASSES,  # of the last 16 bytes
-    LONG_FOLLOWERS,  # as FOLLOWERS, for the last three bytes and then for the word
     POSITION,
     LINE,  # see `strings.py` for these four
     NUMBERS,
@@ -53,12 +52,12 @@ from kt_coder.native.scalars import local_copy, select, shift_right
     OFFSETS,
     JUMPS,
     FEATURE_COUNT,
-) = range(32)
+) = range(31)
 
 OF_STEPS = range(KNOWN, LETTERS)
 IN_PRESETS = (1 << PRESET_FEATURES) - 1
 
-_WORDS = 1 << WORD | 1 << LAST_WORD | 1 << SECOND_LAST_WORD | 1 << LONG_FOLLOWERS
+_WORDS = 1 << WORD | 1 << LAST_WORD | 1 << SECOND_LAST_WORD
 _SYNTAX = 1 << SHAPE | 1 << MARKS | 1 << BRACKETS | 1 << TOKEN
 _ROWS = 1 << ABOVE | 1 << COLUMN | 1 << GRID
 _STRINGS = (1 << INSTRUCTION) - (1 << LINE)
@@ -75,7 +74,6 @@ _CLASS_OF = {byte: kind for kind, members in enumerate(_CLASS_MEMBERS, 1) for by
 _CLASSES = bytes(_CLASS_OF.get(byte, 15) for byte in range(256))
 
 _PAIRS = 1 << 16
-_LONG_BITS = 18
 
 
 @struct
@@ -85,7 +83,6 @@ class Features(Struct):
     used: int  # a bit for each feature
     classes: U8s
     followers: U32s  # by the last two bytes, then by the last one
-    long_followers: U32s  # by a hash
     is_guess: int  # then the tables, which are shared, must not learn
     layout: Layout
     strings: Strings
@@ -100,7 +97,6 @@ def new_features(description: Description) -> Features:
         used=sum(1 << feature for feature in used),
         classes=_CLASSES,
         followers=zeros(4 * (_PAIRS + 256) if FOLLOWERS in used else 0),
-        long_followers=zeros(4 << _LONG_BITS if LONG_FOLLOWERS in used else 0),
         layout=Layout(**description.grid._asdict()),
         strings=new_strings(),
         instructions=new_instructions(),
@@ -159,15 +155,10 @@ def imagine(features: Features, data: U8s, position: int, byte: int) -> None:
 
 @inline
 def _observe_more(features: Features, position: int, byte: int) -> None:
-    """Before the other features have taken in `byte`."""
     values, kind = features.values, features.classes[byte]
     letters = values[LETTERS] << 8 | _folded(byte, kind)
     values[LETTERS] = select(kind > _UPPER, values[LETTERS], letters)
     values[CLASSES] = values[CLASSES] << 4 | kind
-    if features.used & 1 << LONG_FOLLOWERS and not features.is_guess:
-        followers, (triple, word) = features.long_followers, _long_slots(values)
-        followers[triple] = followers[triple] << 8 | byte
-        followers[word] = followers[word] << 8 | byte
     if features.used & _STRINGS:
         follow_strings(features.strings, position, byte, features.is_guess)
     if features.used & _X86:
@@ -178,9 +169,6 @@ def _observe_more(features: Features, position: int, byte: int) -> None:
 def _look_up_more(features: Features, data: U8s, position: int) -> None:
     values, strings, code = features.values, features.strings, features.instructions
     values[POSITION] = position
-    if features.used & 1 << LONG_FOLLOWERS:
-        followers, (triple, word) = features.long_followers, _long_slots(values)
-        values[LONG_FOLLOWERS] = followers[word] << 32 | followers[triple]
     if features.used & _STRINGS:
         values[LINE], values[NUMBERS] = strings.line, strings.numbers
         values[FIELD], values[RUN] = look_at_strings(strings, data, position)
@@ -188,14 +176,6 @@ def _look_up_more(features: Features, data: U8s, position: int) -> None:
         values[INSTRUCTION], values[JUMPS] = look_at_instruction(code, position)
         values[OPCODES], values[INSTRUCTIONS] = code.opcodes, code.hashes
         values[OFFSETS] = code.displacements
-
-
-@inline
-def _long_slots(values: I64s) -> tuple[int, int]:
-    """Between words, the last word and the last byte stand in for one."""
-    word = select(values[WORD], values[WORD], values[LAST_WORD] + (values[RECENT] & 0xFF))
-    triple, shift = values[RECENT] & 0xFFFFFF, 64 - _LONG_BITS
-    return shift_right(triple * SCRAMBLE, shift), shift_right(word * SCRAMBLE, shift)
 
 
 @inline
