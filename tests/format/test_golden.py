@@ -52,6 +52,11 @@ def test_a_generic_cpu_decodes_them_too(which):
     on_a_generic_cpu("-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", which, *tests)
 
 
+def test_a_generic_cpu_decodes_those_of_format_2():
+    tests = f"{Path(__file__).with_name('test_golden_2.py')}::test_files_decode"
+    on_a_generic_cpu("-m", "pytest", "-q", "-p", "no:cacheprovider", tests)
+
+
 COMPRESS = """
 import sys, kt_coder
 data = sys.stdin.buffer.read()

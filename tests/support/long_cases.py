@@ -61,12 +61,12 @@ def mix_data(kind, level):
 def mix_stream(kind, level, data):
     name, *layout = BLOCK_KINDS[kind].plan
     is_fitted = (KINDS.index(kind) + level) % 3
-    fit = [lambda rewritten: _depths(rewritten[:50_000])] if is_fitted else []
+    fit = [lambda rewritten: depths_for(rewritten[:50_000])] if is_fitted else []
     payload = format_1_payload(data, level, Kind[name], Grid(*layout), *fit)
     return _framed((1, level - 1), data, payload)
 
 
-def _depths(sample):
+def depths_for(sample):
     """A complete byte code, with one step for the eight commonest bytes."""
     counts = Counter(sample)
     order = sorted(range(256), key=lambda byte: -counts[byte])

@@ -78,6 +78,20 @@ def machine_code(size, seed=0, is_64_bit=False):
     return bytes(code[:size])
 
 
+def arm64_code(size):
+    """Made-up instructions among calls to, and pages of, a few fixed addresses."""
+    rng, words = random.Random(0), []
+    tops = [0xF9, 0xB9, 0xA9, 0x91, 0xAA, 0x52]
+    plain = [rng.choice(tops) << 24 | rng.getrandbits(24) for _ in range(60)]
+    targets = [rng.randrange(size) for _ in range(30)]
+    while 4 * len(words) < size:
+        words += rng.choices(plain, k=rng.randint(1, 9))
+        words.append(0x94000000 | (rng.choice(targets) // 4 - len(words)) % 2**26)
+        page = (rng.choice(targets) >> 12) - (4 * len(words) >> 12)
+        words.append(0x90000000 | page % 4 << 29 | page % 2**21 // 4 << 5)
+    return struct.pack(f"<{len(words)}I", *words)
+
+
 def records(size, seed=0):
     """Rows of 40 bytes, in which each column drifts by itself."""
     rng = random.Random(seed)

@@ -3,14 +3,13 @@
 import base64
 import random
 import re
-import struct
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.pages import ROOT
 from support.plans import random_step, recipe
-from support.samples import BLOCK_KINDS, noise, prose
+from support.samples import BLOCK_KINDS, arm64_code, noise, prose
 
 import kt_coder
 from kt_coder import CorruptError
@@ -46,20 +45,6 @@ def test_any_chain_undoes_itself_on_any_segments(pieces, rng):
 def test_calls_keep_their_targets_across_segments():
     code, step = BLOCK_KINDS["x86"].make(4000), Step("x86", (0,))
     assert rewritten([bytes(500), code], step) == rewritten([bytes(500) + code], step)
-
-
-def arm64_code(size):
-    """Made-up instructions among calls to, and pages of, a few fixed addresses."""
-    rng, words = random.Random(0), []
-    tops = [0xF9, 0xB9, 0xA9, 0x91, 0xAA, 0x52]
-    plain = [rng.choice(tops) << 24 | rng.getrandbits(24) for _ in range(60)]
-    targets = [rng.randrange(size) for _ in range(30)]
-    while 4 * len(words) < size:
-        words += rng.choices(plain, k=rng.randint(1, 9))
-        words.append(0x94000000 | (rng.choice(targets) // 4 - len(words)) % 2**26)
-        page = (rng.choice(targets) >> 12) - (4 * len(words) >> 12)
-        words.append(0x90000000 | page % 4 << 29 | page % 2**21 // 4 << 5)
-    return struct.pack(f"<{len(words)}I", *words)
 
 
 def test_uses_of_one_arm64_target_look_alike_and_the_planner_finds_them():
