@@ -25,7 +25,7 @@ MODELS = {
     "markov": (8, "markov", "Markov"),
     "tree": (9, "weighting.tree", "Tree"),
     "piecewise": (10, "weighting.piecewise", "Piecewise"),
-    "unpacked": (12, "mix.unpacked", "Unpacked"),
+    "unpacked": (11, "mix.unpacked", "Unpacked"),
 }
 MESSAGE_MARK, PATCH_MARK = 128, 129  # before a model's number: it is used with a dictionary
 
