@@ -21,7 +21,6 @@ from support.containers import (
     whimsically_deflated,
     zip_of,
 )
-from support.plans import payload_of, whole
 from support.samples import noise, prose, table
 from support.streams import layout
 
@@ -30,7 +29,6 @@ from kt_coder.container.blocks import block_memory, encoding_job
 from kt_coder.jobs.limits import DEFAULT_MEMLIMIT, memory_to_write
 from kt_coder.models.mix.model import MOST_UNPACKED, Mix
 from kt_coder.models.mix.unpacked import Unpacked
-from kt_coder.segments.plan import Recipe
 from kt_coder.unpacking import layers, marks, unpack
 from kt_coder.unpacking.deflate.reading import Inflater
 
@@ -217,15 +215,6 @@ def test_a_payload_may_not_unpack_past_its_header():
     assert coded.model.growth == math.ceil(len(TEXT) / len(data))
     with pytest.raises(kt_coder.CorruptError, match="cannot unpack"):
         Unpacked(5, coded.model.growth - 1).decode(coded.payload, len(data))
-
-
-def test_a_segment_may_not_name_the_model(monkeypatch):
-    monkeypatch.setattr(Unpacked, "memory", lambda *_: 0)
-    monkeypatch.setattr(Unpacked, "encode", lambda self, *_, **__: coded)
-    coded = left_alone(TEXT[:999])
-    payload = payload_of(TEXT[:999], whole(TEXT[:999], Recipe(None, (), Unpacked())))
-    with pytest.raises(kt_coder.CorruptError, match="a segment cannot"):
-        Mix().decode(payload, 999)
 
 
 def test_size_is_log_loss_and_progress_reaches_the_end():

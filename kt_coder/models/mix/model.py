@@ -5,7 +5,6 @@ from typing import ClassVar, cast
 
 from kt_coder.coder.channel import Watcher, uniform_step
 from kt_coder.coder.range_coder import DIRECTIONS, MEASURE
-from kt_coder.errors import CorruptError
 from kt_coder.models import registry
 from kt_coder.models.base import BYTES, Coded, Guarantee, Model, Option, Predictor
 from kt_coder.models.mix import fallback
@@ -155,10 +154,7 @@ class Mix(Planned):
         return read_payload(*self._read_head(payload, count), count, watch)
 
     def _read_head(self, payload: Buffer, size: int) -> tuple[Plan, list[Buffer]]:
-        plan, codes = read_head(as_bytes(payload), size, self.level, self.memory(size))
-        if any(isinstance(recipe.model, Mix) for recipe in plan.recipes):
-            raise CorruptError("a segment cannot be unpacked by itself")
-        return plan, codes
+        return read_head(as_bytes(payload), size, self.level, self.memory(size))
 
 
 class _Format1(Mix):
