@@ -1,4 +1,4 @@
-"""Fuzz the container's readers, every model's decoder, the transforms, the planners and unpacking.
+"""Fuzz the container's readers, every decoder, the transforms, the planners and unpacking.
 
     python tests/fuzz.py --cases 1000000
 
@@ -31,6 +31,7 @@ from support.containers import (  # noqa: E402
     unpacked_whatever_it_costs,
     whimsically_deflated,
 )
+from support.headed_files import npy, safetensors, wav  # noqa: E402
 from support.numbers import KINDS as NUMBERS  # noqa: E402
 from support.numbers import random_numbers, stored_as  # noqa: E402
 from support.plans import payload_of, random_plan, random_sorted, random_step  # noqa: E402
@@ -48,6 +49,14 @@ from kt_coder.dictionaries.message_levels import description_for  # noqa: E402
 from kt_coder.dictionaries.messages import UNKNOWN, MessageCoder  # noqa: E402
 from kt_coder.dictionaries.models import Patch  # noqa: E402
 from kt_coder.dictionaries.sample import Sample  # noqa: E402
+from kt_coder.distributions import (  # noqa: E402
+    Gaussian,
+    Laplace,
+    Logistic,
+    Logits,
+    Mixture,
+    Tables,
+)
 from kt_coder.models import registry  # noqa: E402
 from kt_coder.models.mix import spares  # noqa: E402
 from kt_coder.models.mix.model import Mix  # noqa: E402
@@ -58,6 +67,7 @@ from kt_coder.unpacking import layers, unpack  # noqa: E402
 
 spares.LONGEST = -1  # each case gets new tables, against its own fences
 
+CURVES = Gaussian, Laplace, Logistic
 MEMORY_CAP = 4 << 30
 BATCH, BATCH_SECONDS = 200, 120  # long enough to compile a kernel on a busy machine
 LARGE = 70_000  # more than one slice of the coder
@@ -122,6 +132,15 @@ class Fuzzer:
         self.unpacked = [(data, unpacked_whatever_it_costs(data)) for data in self.containers]
         if mixers := [model for model in self.models if model.name == "unpacked"]:
             self.codes += [(data, mixers[0].encode(data, len(data))) for data in self.containers]
+        values = NUMBERS["smooth"](4500, np.random.default_rng(0)).astype("<i2")
+        self.headed = [
+            npy(values.reshape(3, 50, 30)),
+            wav(values.tobytes(), 2, 2),
+            safetensors({"w": ("BF16", [90, 50], values.tobytes())}),
+            b"P6 50 60 255\n" + values.tobytes(),
+            struct.pack("<2sI4xIIiiHHI20x", b"BM", 9054, 54, 40, 33, 90, 1, 24, 0)
+            + values.tobytes(),
+        ]
         self.original = bytes(2 * BLOCK) + prose(100)
         self.streams = [
             kt_coder.compress(self.original, model=name, block_size=BLOCK, threads=1)
@@ -240,6 +259,33 @@ class Fuzzer:
         plan = plan_block(data, rng.choice([1, 5, 9]), arrays=hints)
         assert sum(segment.size for segment in plan.segments) == len(data)
 
+    def damaged_file_header(self, rng):
+        """Of a file that describes its own arrays."""
+        data = rng.choice(self.headed)
+        at = rng.randrange(100)
+        data = data[:at] + mutate(rng, data[at:])
+        assert sum(segment.size for segment in plan_block(data, 5).segments) == len(data)
+
+    def forged_symbols(self, rng):
+        """A raw stream has no checksum, so any bytes reach the distributions' kernels."""
+        draw, count = np.random.default_rng(rng.getrandbits(32)), rng.choice([1, 9, 70])
+        width, family = rng.choice([1, 2, 7, 20, 300]), rng.choice(CURVES)
+        weights = draw.random((count, width)) ** rng.choice([1, 99]) + 1e-300
+        mean = draw.normal(0, rng.choice([1, 1e9]), (count, 3))
+        scale = 10 ** draw.uniform(-9, rng.choice([1, 6]), (count, 3))
+        source = rng.choice(
+            [
+                lambda: weights,
+                lambda: weights[0],
+                lambda: Logits(np.log(weights)),
+                lambda: Tables(weights, draw.integers(count, size=count), rng.randint(-99, 9)),
+                lambda: family(mean[:, 0], scale[:, 0]),
+                lambda: Mixture(draw.random((count, 3)) + 1e-9, family(mean, scale)),
+            ]
+        )()
+        code = mutate(rng, rng.choice([rng.randbytes(15 * count), b"\xff" * 15 * count]))
+        assert len(kt_coder.Decoder(code, raw=True).decode(source, count)) == count
+
     def forged_transform(self, rng):
         step, data, offset = random_step(rng), memoryview(self.piece(rng, 2000)), rng.randrange(99)
         forged = mutate(rng, step.start().forward(data, offset))
@@ -300,8 +346,9 @@ def main():
     weights = {"damaged_stream": 10, "forged_header": 10, "forged_payload": 60}
     weights |= {"forged_plan": 10, "forged_transform": 9, "planned_block": 1}
     weights |= {"damaged_container": 3, "forged_record": 6}
-    weights |= {"forged_numbers": 8, "planned_arrays": 1, "forged_sorting": 4}
+    weights |= {"forged_numbers": 6, "planned_arrays": 1, "forged_sorting": 4}
     weights |= {"forged_message": 1, "forged_patch": 3}
+    weights |= {"forged_symbols": 8, "damaged_file_header": 2}
     kinds = [
         getattr(fuzzer, name) for name in options.kind or weights for _ in range(weights[name])
     ]
