@@ -15,6 +15,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.headed_files import npy
+from support.numbers import field
 from support.samples import BLOCK_KINDS, noise, prose
 from support.streams import layout
 
@@ -317,6 +319,14 @@ def test_mix_is_measured_in_the_blocks_that_a_file_gets():
     assert found.blocks == len(written) == 4
     padding = sum(8 * header.payload_size + CHOICE_BITS for header in written) - found.coded_bits
     assert 0 <= padding <= 3 * 7  # one block is stored
+
+
+def test_later_blocks_are_measured_with_the_layout_that_a_header_gave():
+    data, model = npy(field((60, 150)).astype("f4")), registry.parse("mix")
+    model.block_size = 12_001
+    written = [block.header for block in layout(kt_coder.compress(data, block_size=12_001))]
+    bits = sum(8 * header.payload_size + CHOICE_BITS for header in written)
+    assert 0 <= bits - kt_coder.redundancy(data, model).coded_bits <= len(written) * 7
 
 
 def test_only_a_built_in_model_can_be_the_referee():

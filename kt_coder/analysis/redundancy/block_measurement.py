@@ -1,5 +1,6 @@
 """Code one block with one model, and hold the result against the model's bound."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from kt_coder.analysis.redundancy.result import Measurement
@@ -10,6 +11,8 @@ from kt_coder.errors import CorruptError
 from kt_coder.jobs.job import Job, Tick
 from kt_coder.jobs.limits import limited_to
 from kt_coder.models.base import Coded, Model
+from kt_coder.native.arrays import ENDLESS, within
+from kt_coder.planning.headers import arrays_in
 
 
 def model_jobs(
@@ -27,7 +30,22 @@ def model_jobs(
 
     measure = partial(_measure_block, name, model, verify, trace)
     block_size = model.block_size // widening if model.is_measured_in_blocks else None
-    return block_jobs(measure, sequence, memory, memlimit, name, block_size)
+    jobs = block_jobs(measure, sequence, memory, memlimit, name, block_size)
+    if not model.is_measured_in_blocks or sequence.kind != "bytes":
+        return jobs
+    told = _told_of_arrays(model, sequence, [job.arguments[0] for job in jobs])
+    return [
+        job._replace(function=partial(_measure_block, name, each, verify, trace))
+        for job, each in zip(jobs, told, strict=True)
+    ]
+
+
+def _told_of_arrays(model: Model, whole: Symbols, blocks: list[Symbols]) -> Iterator[Model]:
+    """As in a file, each block hears of its share of what a header in the first describes."""
+    arrays, start = arrays_in(whole.data[: len(blocks[0].data)], 0, ENDLESS), 0
+    for block in blocks:
+        yield model.told_of(within(arrays, start, stop := start + len(block.data), start))
+        start = stop
 
 
 def _measure_block(
