@@ -9,25 +9,15 @@ import itertools
 from collections.abc import Iterator
 
 from kt_coder.coder.channel import Channel
+from kt_coder.coder.folding import unfolded
 from kt_coder.coder.range_coder import DECODE, ENCODE
 from kt_coder.dictionaries.spans import Rows, blank_rows, code_rows
 from kt_coder.errors import CorruptError
-from kt_coder.native.kernel import inline
 from kt_coder.native.memory import Buffer
 from kt_coder.segments.fields import FieldReader, FieldWriter
 
 COLUMNS = 3
 BYTES_PER_COPY = 24  # of its block, at the least, so that its rows take no more memory than it
-
-
-@inline
-def folded(move: int) -> int:
-    """0, -1, 1, -2 and so on become 0, 1, 2, 3."""
-    return move << 1 ^ move >> 63
-
-
-def _unfolded(number: int) -> int:
-    return number >> 1 ^ -(number & 1)
 
 
 class Copies:
@@ -45,7 +35,7 @@ class Copies:
         """The new bytes before it, its size and its source."""
         source = 0
         for gap, size, move in itertools.batched(self.rows, COLUMNS, strict=True):
-            source += gap + _unfolded(move)
+            source += gap + unfolded(move)
             yield gap, size, source
             source += size
 

@@ -8,7 +8,8 @@ unless it carries on from a long one, as the parts of an edited file do.
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from kt_coder.dictionaries.copies import BYTES_PER_COPY, COLUMNS, Copies, folded
+from kt_coder.coder.folding import folded
+from kt_coder.dictionaries.copies import BYTES_PER_COPY, COLUMNS, Copies
 from kt_coder.dictionaries.page_finder import worth_learning
 from kt_coder.dictionaries.spans import PAGE, blank_rows
 from kt_coder.models.mix.hashing import SCRAMBLE, table_bits

@@ -9,12 +9,11 @@ from array import array
 from collections.abc import Callable
 
 from kt_coder.dictionaries.spans import PAGE, Rows
-from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
+from kt_coder.models.mix.hashing import STRING, hash_string, table_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, I16s, Struct, U8s, struct, zeros
-from kt_coder.native.scalars import load_big_endian, shift_right
+from kt_coder.native.scalars import shift_right
 
-_STRING = 12  # bytes
 _MOST_STRINGS_BITS = 25  # of the sample, that are looked at
 # A page must share this many of its bytes: more with a long strand, which needs less help.
 _FOR_SHORT, _FOR_LONG, _ONE_MORE_FOR = 8, 80, 12 << 10
@@ -71,7 +70,7 @@ def choose_pages(strand: Buffer, sample: bytes, most: int, pause: Callable[[], o
 
 @kernel
 def want_strings(choice: _Choice, strand: U8s, size: int) -> None:
-    for place in range(size - _STRING + 1):
+    for place in range(size - STRING + 1):
         hashed = _hash(choice, strand, place)
         choice.wanted[hashed >> 3] |= 1 << (hashed & 7)
 
@@ -107,10 +106,9 @@ def _take(choice: _Choice, page: int) -> None:
 @inline
 def _end_of(choice: _Choice, page: int) -> int:
     """Of the places at which its strings start."""
-    return min((page + 1) * PAGE, choice.size - _STRING + 1)
+    return min((page + 1) * PAGE, choice.size - STRING + 1)
 
 
 @inline
 def _hash(choice: _Choice, data: U8s, place: int) -> int:
-    key = load_big_endian(data, place) * SCRAMBLE + load_big_endian(data, place + _STRING - 8)
-    return shift_right(key * SCRAMBLE, choice.hash_shift)
+    return shift_right(hash_string(data, place), choice.hash_shift)

@@ -31,8 +31,10 @@ def refined(usual: Choice, estimated: Choice, part: Part, budget: Budget) -> Cho
         return estimated
     excerpt = Excerpt(part, size, usual.description.grid)
     best, least = usual, excerpt.trial_bits(usual)
-    changes = [lambda *_: estimated, _with_rival_contexts, _learning_faster]
-    for change in changes[: 2 if part.fresh > _MOST_TO_HURRY else None]:
+    changes = [lambda *_: estimated, _with_rival_contexts]
+    if part.fresh <= _MOST_TO_HURRY:
+        changes.append(_learning_faster)
+    for change in changes:
         rival = change(best, budget.level)
         if rival != best and (bits := excerpt.trial_bits(rival)) < least * (1 - _LEAST_GAIN):
             best, least = rival, bits

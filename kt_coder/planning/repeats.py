@@ -7,7 +7,7 @@ found, and short ones are found often enough to count.
 import bisect
 from typing import Annotated, Any, NamedTuple
 
-from kt_coder.models.mix.hashing import SCRAMBLE, table_bits
+from kt_coder.models.mix.hashing import STRING, hash_string, table_bits
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.lanes import load, mask_bits
 from kt_coder.native.memory import (
@@ -23,7 +23,6 @@ from kt_coder.native.memory import (
 )
 from kt_coder.native.scalars import (
     count_ones,
-    load_big_endian,
     select,
     shift_right,
     trailing_zeros,
@@ -32,7 +31,7 @@ from kt_coder.planning.traits import GROUP, MARGIN, WINDOW, WINDOW_BITS, outside
 
 MAX_PARTS = 60
 IN_LONG, IN_SHORT, _COLUMNS = range(MAX_PARTS, MAX_PARTS + 3)
-_SHORTEST = 12
+_SHORTEST = STRING
 _SPACING = 64  # between places, on average
 _LONG = 64  # from here on, a repeat costs the mixer little time
 
@@ -118,9 +117,8 @@ def scan(data: U8s, size: int, table: U32s, shift: int, repeats: _Repeats, most:
         while places:
             place = group + trailing_zeros(places)
             places &= places - 1
-            key = load_big_endian(data, place) * SCRAMBLE + load_big_endian(data, place + 4)
-            slot = shift_right(key * SCRAMBLE, shift)
-            tag = shift_right(key * SCRAMBLE, 8) & 3 << 30
+            hashed = hash_string(data, place)
+            slot, tag = shift_right(hashed, shift), shift_right(hashed, 8) & 3 << 30
             source, table[slot] = table[slot] ^ tag, place | tag
             if place >= covered and 0 < source < place and count < most:
                 repeat = repeats[count]

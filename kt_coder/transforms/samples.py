@@ -4,6 +4,7 @@ The predictor is a normalised LMS filter for each channel, over the last 16 samp
 each of the two rows above. Errors are whole numbers, so no weight can become denormal.
 """
 
+from kt_coder.coder.folding import folded, unfolded
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.lanes import Lanes, convert, load, maximum, minimum, store, total
 from kt_coder.native.memory import Buffer, F32s, I16s, U8s, zeros
@@ -21,15 +22,15 @@ _SLICE = 1 << 16  # samples that join the history at a time
 
 @inline
 def size_at(data: U8s, index: int) -> int:
-    """The stored error at byte `index`, folded so that 0, -1, 1, -2 ... are 0, 1, 2, 3 ..."""
+    """The stored error at byte `index`, still folded."""
     return data[index] << 4 | data[index + 1] & 15 | data[index + 1] >> 4 << 12
 
 
 @inline
 def _store_error(data: U8s, index: int, error: int) -> None:
     # Bits 4 to 11 go first. Then both bytes are usually small, and take one mixer step each.
-    folded = (error << 1 ^ error >> 15) & 0xFFFF
-    data[index], data[index + 1] = folded >> 4, folded & 15 | folded >> 12 << 4
+    size = folded(error)
+    data[index], data[index + 1] = size >> 4, size & 15 | size >> 12 << 4
 
 
 @inline
@@ -74,8 +75,7 @@ def _rewrite_slice(
         down = up * load(weights, 16, 8) + up_two * load(weights, 24, 8)
         predicted = base + int(total(along + down) + (_ROUNDING + 0.5)) - _ROUNDING
         if undo:
-            folded = size_at(data, 2 * index)
-            error = folded >> 1 ^ -(folded & 1)
+            error = unfolded(size_at(data, 2 * index))
             sample = predicted + error
             data[2 * index], data[2 * index + 1] = sample, sample >> 8
         else:

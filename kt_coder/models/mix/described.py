@@ -1,6 +1,6 @@
 """The engine under one description, as a model for a segment."""
 
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from kt_coder.coder.channel import Channel
 from kt_coder.models.base import BYTES, Model, Predictor
@@ -33,6 +33,10 @@ class Described(Model):
         grid = f",element={element},row={row}" if row or element > 1 else ""
         return f"mixer:contexts={len(self.description.contexts)}{grid}"
 
+    @cached_property
+    def _shape(self) -> tuple[int, int, int]:
+        return self.description.shape()
+
     def memory(self, size: int) -> int:
         return _table_bytes(self.description, size)
 
@@ -45,8 +49,7 @@ class Described(Model):
     def _run(
         self, channel: Channel, chunks: Chunks, data: Buffer, count: int, first: int = 0
     ) -> None:
-        shape = self.description.shape()
-        channel.run(code_chunks, chunks, data, count, *shape, steps=MAX_STEPS, first=first)
+        channel.run(code_chunks, chunks, data, count, *self._shape, steps=MAX_STEPS, first=first)
 
 
 @lru_cache

@@ -4,7 +4,7 @@ from array import array
 from collections import Counter
 
 from kt_coder.models.numbers.layout import Layout
-from kt_coder.models.numbers.values import Format, format_of, is_special, read_ordinal, real_of
+from kt_coder.models.numbers.values import Format, format_of, is_missing, read_ordinal, real_of
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import Buffer, F64s, I64s, Struct, U8s, struct
 
@@ -78,7 +78,7 @@ def ordinal_in(column: Column, pixel: int) -> int:
 
 @inline
 def is_fill(column: Column, ordinal: int) -> bool:
-    return is_special(column.form, ordinal) or (column.has_fill != 0 and ordinal == column.fill)
+    return is_missing(column.form, column.has_fill, column.fill, ordinal)
 
 
 @kernel

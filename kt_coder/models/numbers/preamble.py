@@ -3,6 +3,7 @@
 import struct
 
 from kt_coder.coder.channel import Channel
+from kt_coder.coder.folding import folded, unfolded
 from kt_coder.errors import CorruptError
 from kt_coder.models.numbers.guesses import is_sane
 from kt_coder.models.numbers.lattices import (
@@ -68,8 +69,7 @@ def _natural(channel: Channel, value: int) -> int:
 
 
 def _signed(channel: Channel, value: int) -> int:
-    folded = _natural(channel, value << 1 ^ value >> 63)
-    return folded >> 1 ^ -(folded & 1)
+    return unfolded(_natural(channel, folded(value)))
 
 
 def _real(channel: Channel, value: float) -> float:

@@ -60,7 +60,7 @@ from kt_coder.models.numbers.values import (
     Format,
     clamped,
     format_of,
-    is_special,
+    is_missing,
     read_ordinal,
     real_of,
     write_ordinal,
@@ -258,7 +258,7 @@ def _code_flag(mode: int, coder: RangeCoder, counts: Counts, flag: bool) -> int:
 
 @inline
 def _is_gap(form: Format, course: Course, lattice: Lattice, index: int, ordinal: int) -> bool:
-    is_fill = is_special(form, ordinal) or (course.has_fill != 0 and ordinal == course.fill)
+    is_fill = is_missing(form, course.has_fill, course.fill, ordinal)
     return is_fill or not holds(form, lattice, index, ordinal)
 
 

@@ -89,6 +89,11 @@ def is_special(form: Format, ordinal: int) -> bool:
 
 
 @inline
+def is_missing(form: Format, has_fill: int, fill: int, ordinal: int) -> bool:
+    return is_special(form, ordinal) or (has_fill != 0 and ordinal == fill)
+
+
+@inline
 def clamped(value: float, least: float, most: float) -> float:
     """NaN becomes `least`."""
     value = select(value > least, value, least)

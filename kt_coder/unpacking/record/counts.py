@@ -1,5 +1,6 @@
 """Flags and numbers under KT counters, for either direction of the range coder."""
 
+from kt_coder.coder.folding import folded, unfolded
 from kt_coder.coder.range_coder import RangeCoder, code_bit, code_uniform
 from kt_coder.native.kernel import inline, kernel
 from kt_coder.native.memory import U32s
@@ -45,8 +46,7 @@ def code_number(mode: int, coder: RangeCoder, counts: U32s, value: int) -> int:
 def code_near(mode: int, coder: RangeCoder, counts: U32s, value: int, guess: int) -> int:
     """As the number 0, 1, 2, 3 ... for `guess` plus 0, -1, 1, -2 ..."""
     change = value - guess
-    folded = code_number(mode, coder, counts, change << 1 ^ change >> 63)
-    return guess + (folded >> 1 ^ -(folded & 1))
+    return guess + unfolded(code_number(mode, coder, counts, folded(change)))
 
 
 @inline
