@@ -54,13 +54,17 @@ def _learn(tree: Tree, data: U8s, start: int, stop: int) -> None:
 
 
 @kernel
-def _predict(tree: Tree, data: U8s, index: int, row: F64s) -> None:
-    for byte in range(BYTES):
-        row[byte] = 1.0
+def _predict(shared: Tree, data: U8s, index: int, row: F64s) -> None:
+    """The first byte to reach a decision divides its share with the first on the other side."""
+    tree = local_copy(shared)
+    row[0] = 1.0
+    for byte in range(0, BYTES, 2):
         for place in range(7, -1, -1):
-            p, bit = p_one(tree, 1 << place), byte >> place & 1
-            row[byte] *= p if bit else 1 - p
-            pass_bit(tree, 1 << place, bit)
+            mask = 1 << place
+            if not byte & 2 * mask - 1:
+                p = p_one(tree, mask)
+                row[byte], row[byte | mask] = row[byte] * (1 - p), row[byte] * p
+            pass_bit(tree, mask, byte >> place & 1)
         rewind(tree)
 
 

@@ -12,12 +12,13 @@ from kt_coder.coder.range_coder import PROBABILITY_ONE, RangeCoder, code_bit
 from kt_coder.models.weighting.tries import (
     COUNT,
     FORK_SHIFT,
+    FORKS_BYTES,
     LINK,
     SHAPE,
     Tries,
+    add_counts,
     add_symbol,
     cell_at,
-    count_of,
     root_of,
     side_of,
 )
@@ -60,6 +61,7 @@ class Path(Struct):
     steps: _Steps
     voters: _Voters
     voter_count: int
+    forks: U32s
     floor: float  # the probability of a symbol that none of them has seen
     first_odds: float
     first_scale: int
@@ -74,6 +76,7 @@ def new_path(tries: Tries, alphabet: int, depth: int, split_bits: int) -> Path:
         depth=depth,
         steps=zeros((depth + 1) * ctypes.sizeof(Step)),
         voters=zeros((depth + 1) * ctypes.sizeof(_Voter)),
+        forks=zeros(FORKS_BYTES),
         first_odds=2.0 ** (exponent - 60) - (scale == 0),
         first_scale=scale,
     )
@@ -186,6 +189,6 @@ def fill_row(path: Path, row: F64s) -> None:
     _weigh(path)
     for symbol in range(path.alphabet):
         row[symbol] = path.floor
-        for number in range(path.voter_count):
-            voter = path.voters[number]
-            row[symbol] += voter.share * (2 * count_of(path.tries, voter.head, symbol))
+    for number in range(path.voter_count):
+        voter = path.voters[number]
+        add_counts(path.tries, voter.head, 2 * voter.share, row, path.forks)

@@ -6,7 +6,7 @@ context: three words for its user, and then its root.
 """
 
 from kt_coder.native.kernel import inline
-from kt_coder.native.memory import Struct, U32s, struct, zeros
+from kt_coder.native.memory import F64s, Struct, U32s, struct, zeros
 from kt_coder.native.scalars import leading_zeros
 
 # A shape is a symbol that follows the run, below the mask of the fork's bit. A link leads from a
@@ -15,6 +15,7 @@ COUNT, SHAPE, LINK = range(3)
 NODE_WORDS = 3
 CELL_BYTES = 8 * NODE_WORDS
 FORK_SHIFT = 16
+FORKS_BYTES = 4 * FORK_SHIFT  # for `add_counts`
 
 _SYMBOL_MASK = (1 << FORK_SHIFT) - 1
 
@@ -56,11 +57,18 @@ def side_of(tries: Tries, fork: U32s, bit: int) -> U32s:
 
 
 @inline
-def count_of(tries: Tries, head: int, symbol: int) -> int:
-    node = root_of(tries, head)
-    while node[SHAPE] >> FORK_SHIFT:
-        node = side_of(tries, node, int(symbol & node[SHAPE] >> FORK_SHIFT != 0))
-    return node[COUNT] if node[SHAPE] == symbol else 0
+def add_counts(tries: Tries, head: int, scale: float, row: F64s, forks: U32s) -> None:
+    """To the row, each times `scale`. `forks` holds the links whose upper sides are yet to come."""
+    node, waiting = root_of(tries, head), 0
+    while True:
+        while node[SHAPE] >> FORK_SHIFT:
+            forks[waiting] = node[LINK]
+            node, waiting = side_of(tries, node, 0), waiting + 1
+        row[node[SHAPE]] += scale * node[COUNT]
+        if not waiting:
+            return
+        waiting -= 1
+        node = cell_at(tries, forks[waiting]) + NODE_WORDS
 
 
 @inline
