@@ -76,17 +76,16 @@ def _print_tree(result: Identification) -> None:
         f"The most probable tree up to depth {deepest} is {describe_tree(tree.found)}. All trees "
         f"together code what follows the first {deepest} symbols in {tree.code_bits:,.1f} bits."
     )
-    visits = {leaf: sum(counts.values()) for leaf, counts in tree.by_leaf.items()}
     rows = [
         [
             result.wording.spell(leaf) or "(any)",
-            f"{visits[leaf]:,}",
-            _shares(result, tree.by_leaf[leaf]),
+            f"{sum(counts.values()):,}",
+            _shares(result, counts),
         ]
-        for leaf in sorted(heapq.nlargest(SHOWN_ROWS, visits, key=visits.__getitem__))
+        for leaf, counts in tree.found.leaves(SHOWN_ROWS).items()
     ]
     print_table(["after (latest first)", "seen", "shares of the next"], rows)
-    if len(rows) < len(visits):
+    if len(rows) < tree.found.leaf_count:
         print_paragraph(f"Those are the {len(rows)} commonest; --format json lists them all.")
 
 

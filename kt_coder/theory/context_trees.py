@@ -1,9 +1,11 @@
 """Context-tree weighting (Willems, Shtarkov and Tjalkens 1995), and its most probable tree."""
 
+import itertools
 import math
 import operator
-from collections import defaultdict
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +41,8 @@ def checked_depth(depth: int) -> int:
     return operator.index(depth)
 
 
-class ProbableTree(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ProbableTree:
     """The most probable tree. Its arrays hold only the leaves that occur."""
 
     alphabet: int
@@ -61,7 +64,7 @@ class ProbableTree(NamedTuple):
     def posterior(self) -> float:
         return 2.0**self.log2_posterior
 
-    @property
+    @cached_property
     def leaf_count(self) -> int:
         """With those that never occur."""
         return 1 + (self.alphabet - 1) * sum(map(self._splits_at, range(self.depth)))
@@ -81,16 +84,24 @@ class ProbableTree(NamedTuple):
         learning_bits = float(kt_worst_regret_bits(visits, alphabet) @ repeats)
         return self.opening_bits + prior_bits + learning_bits
 
-    def leaves(self) -> dict[Context, dict[int, int]]:
-        """Every leaf in order, with how often each symbol followed it."""
-        contexts = [tuple(s for s in row if s >= 0) for row in self.contexts.tolist()]
-        counts: dict[Context, dict[int, int]] = defaultdict(dict)
-        pairs = zip(self.pair_leaves.tolist(), self.pair_symbols.tolist(), strict=True)
-        for (leaf, symbol), count in zip(pairs, self.pair_counts.tolist(), strict=True):
+    def leaves(self, most: int | None = None) -> dict[Context, dict[int, int]]:
+        """Every leaf, or the `most` commonest, in order, with how often each symbol followed it."""
+        visits = np.bincount(self.pair_leaves, self.pair_counts, len(self.contexts))
+        kept = np.argsort(-visits, kind="stable")[:most]
+        rows = zip(kept.tolist(), self.contexts[kept].tolist(), strict=True)
+        contexts = {leaf: tuple(s for s in row if s >= 0) for leaf, row in rows}
+        counts: dict[Context, dict[int, int]] = {context: {} for context in contexts.values()}
+        pairs = np.stack([self.pair_leaves, self.pair_symbols, self.pair_counts], axis=1)
+        for leaf, symbol, count in pairs[np.isin(self.pair_leaves, kept)].tolist():
             counts[contexts[leaf]][symbol] = count
-        inner = {context[:depth] for context in contexts for depth in range(len(context))}
-        nodes = {(), *((*node, symbol) for node in inner for symbol in range(self.alphabet))}
-        return {leaf: counts[leaf] for leaf in sorted(nodes - inner)}
+        if len(kept) != most:
+            inner = {context[:depth] for context in counts for depth in range(len(context))}
+            children = (
+                (*node, symbol) for node in sorted(inner) for symbol in range(self.alphabet)
+            )
+            unseen = (child for child in children if child not in inner and child not in counts)
+            counts |= {leaf: {} for leaf in itertools.islice(unseen, most and most - len(kept))}
+        return {leaf: counts[leaf] for leaf in sorted(counts)}
 
     def _splits_at(self, depth: int) -> int:
         if depth >= self.depth:

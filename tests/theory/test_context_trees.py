@@ -54,5 +54,10 @@ def test_against_every_tree(alphabet, depth, seed, by_table, monkeypatch):
     assert found.posterior == pytest.approx(2 ** -min(joint.values()) / total)
     assert leaves == {leaf: counts_at(leaf, symbols, depth) for leaf in leaves}
     assert (found.leaf_count, found.depth) == (len(leaves), max(map(len, leaves)))
+    visits = sorted((sum(counts.values()) for counts in leaves.values()), reverse=True)
+    for most in range(1, len(leaves) + 2):
+        commonest = found.leaves(most)
+        assert commonest == {leaf: leaves[leaf] for leaf in commonest}
+        assert sorted((sum(c.values()) for c in commonest.values()), reverse=True) == visits[:most]
     rows = [list(counts.values()) for counts in leaves.values() if counts]
     assert found.loss_bits() == pytest.approx(sum(map(best_bits, rows)))

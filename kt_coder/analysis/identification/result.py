@@ -32,18 +32,18 @@ class NamedTree:
         return self._separator.join(self._names[symbol] for symbol in context)
 
     @cached_property
-    def by_leaf(self) -> dict[Context, dict[int, int]]:
+    def _by_leaf(self) -> dict[Context, dict[int, int]]:
         return self.found.leaves()
 
     @property
     def leaves(self) -> list[str]:
         """Each is a context, the latest symbol first."""
-        return list(map(self.name_of, self.by_leaf))
+        return list(map(self.name_of, self._by_leaf))
 
     @property
     def counts(self) -> list[dict[str, int]]:
         """How often each symbol followed each leaf."""
-        return [{self._names[s]: n for s, n in each.items()} for each in self.by_leaf.values()]
+        return [{self._names[s]: n for s, n in each.items()} for each in self._by_leaf.values()]
 
     def as_dict(self) -> dict[str, Any]:
         own = ("depth", "leaves", "counts", "posterior", "code_bits")

@@ -1,8 +1,7 @@
 """A context tree, drawn from the root down."""
 
-import heapq
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import Any
 
 from kt_coder.analysis.figures import literal
@@ -15,8 +14,8 @@ _LONGEST_LABEL = 8
 
 
 def draw_tree(axes: Any, tree: NamedTree) -> None:
-    visits = Counter({leaf: sum(counts.values()) for leaf, counts in tree.by_leaf.items()})
-    leaves = sorted(heapq.nlargest(_MOST_LEAVES, visits, key=visits.__getitem__))
+    visits = {leaf: sum(each.values()) for leaf, each in tree.found.leaves(_MOST_LEAVES).items()}
+    leaves = list(visits)
     places: dict[Context, list[int]] = defaultdict(list)
     for place, leaf in enumerate(leaves):
         for depth in range(len(leaf) + 1):
@@ -38,7 +37,7 @@ def draw_tree(axes: Any, tree: NamedTree) -> None:
         ylim=(deepest + 0.5, -0.5),
         yticks=range(0, deepest + 1, 1 + deepest // 16),
     )
-    some = f", for the {len(leaves)} commonest" * (len(leaves) < len(visits))
+    some = f", for the {len(leaves)} commonest" * (len(leaves) < tree.found.leaf_count)
     axes.set(xlabel=f"how often each leaf occurs{some}", ylabel="symbols back")
     axes.grid(False)
     axes.set_title(f"Most probable: {describe_tree(tree.found)}", loc="left")
