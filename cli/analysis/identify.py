@@ -63,7 +63,8 @@ def identify(
     with nullcontext(standard_input()) if file == STDIN else open_source(file) as source:
         check_reports([plot], [source], force)
         data = source.read(search.MAX_BYTES + 1)
-        if symbols not in ("bits", "bytes") and (symbols or column or alphabet or typed_kind(data)):
+        may_need_more = len(data) > search.MAX_BYTES and symbols not in ("bits", "bytes")
+        if may_need_more and (symbols or column or alphabet or typed_kind(data)):
             data += source.read(MAX_TYPED_BYTES + 1 - len(data))
     try:
         if len(data) > MAX_TYPED_BYTES:

@@ -26,11 +26,11 @@ def partition_bits(data: Buffer, length: int, alphabet: int) -> float:
     block = 1 << (max(length * alphabet - 1, 0) // _MOST_BLOCK_CELLS).bit_length()
     windows = Windows(data=data, alphabet=alphabet, order=0)
     counts = _counts_between(windows, np.append(np.arange(0, max(length, 1), block), length))
-    weighted = kt_rows(counts, alphabet)
+    weighted = _kt_rows(counts, alphabet)
     while len(counts) > 1:
         firsts = np.arange(0, len(counts), 2)
         counts, halves = np.add.reduceat(counts, firsts), np.add.reduceat(weighted, firsts)
-        weighted = 1 - np.logaddexp2(-kt_rows(counts, alphabet), -halves)
+        weighted = 1 - np.logaddexp2(-_kt_rows(counts, alphabet), -halves)
     return float(weighted[0])
 
 
@@ -76,7 +76,7 @@ def _best_cuts(windows: Windows, edges: Any) -> Pieces:
     cut_bits = math.log2(max(length, 1)) + 1  # its place, and a bit to say that it is not the end
     shortest, previous = np.zeros(len(edges)), [0]
     for stop in range(1, len(edges)):
-        lengths = shortest[:stop] + kt_rows(before[stop] - before[:stop], alphabet) + cut_bits
+        lengths = shortest[:stop] + _kt_rows(before[stop] - before[:stop], alphabet) + cut_bits
         previous.append(int(lengths.argmin()))
         shortest[stop] = lengths.min()
     chosen = [len(edges) - 1]
@@ -132,7 +132,7 @@ def _count(shared: Windows, edges: I64s, counts: I64s, rows: int, cells: int) ->
             counts[row * cells + next_cell(windows, index)] += 1
 
 
-def kt_rows(counts: Any, alphabet: int) -> Any:
+def _kt_rows(counts: Any, alphabet: int) -> Any:
     """For each row of cells, the log loss of one KT estimator for each context."""
     lengths = np.zeros(len(counts))
     _add_kt_lengths(counts, len(counts), counts.shape[1] // alphabet, alphabet, lengths)

@@ -4,18 +4,19 @@ A tree reaches such a source only by a great many leaves.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kt_coder.native.kernel import kernel
-from kt_coder.native.memory import Buffer, I64s, U8s
+from kt_coder.native.kernel import kernel_for
+from kt_coder.native.memory import Buffer, F64s, U8s, U32s
 from kt_coder.native.scalars import select
-from kt_coder.theory.pieces import kt_rows
+from kt_coder.theory.logarithms import log2
 
 _STEPS = range(2, 66)
 _MOST_SYMBOLS = 64
 _SAMPLE = 1 << 16  # symbols from the start, on which the step is chosen
+_SAFE_PRODUCT = 32  # weights, each under 2**31, that cannot overflow a double
 
 
 class Rhythm(NamedTuple):
@@ -31,19 +32,63 @@ def find_rhythm(data: Buffer, length: int, alphabet: int) -> Rhythm:
 
     def coded(choice: tuple[bool, int], stop: int) -> float:
         is_period, step = choice
-        counts = np.zeros((step if is_period else alphabet, alphabet), np.int64)
-        _count(data, stop, alphabet, is_period, step, counts)
-        opening_bits = 0 if is_period else min(step, stop) * math.log2(alphabet)
-        return float(opening_bits + kt_rows(counts.reshape(1, -1), alphabet)[0])
+        opening = 0 if is_period else min(step, stop)
+        losses = running_losses(data, stop, alphabet, is_period, step, start=opening)
+        return float(opening * math.log2(alphabet) + losses[-1])
 
     choices = [(is_period, step) for step in _STEPS for is_period in (True, False)]
     choice = min(choices, key=lambda each: coded(each, min(length, _SAMPLE)))
     return Rhythm(*choice, coded(choice, length) + math.log2(len(choices)))
 
 
-@kernel
-def _count(data: U8s, length: int, alphabet: int, is_period: int, step: int, counts: I64s) -> None:
-    phase = 0
-    for index in range(0 if is_period else step, length):
-        counts[(phase if is_period else data[index - step]) * alphabet + data[index]] += 1
-        phase = select(phase + 1 < step, phase + 1, 0)
+def running_losses(
+    data: Buffer,
+    stop: int,
+    alphabet: int,
+    is_period: bool,
+    step: int,
+    *,
+    start: int = 0,
+    stretch: int = 1 << 62,
+) -> Any:
+    """KT's log loss from `start` on, before each `stretch` symbols and then at `stop`.
+
+    A symbol's context is its place in the period, or else the one `step` back, which is 0 if there
+    is none. There are up to 256 symbols.
+    """
+    contexts = step if is_period else alphabet
+    weights = np.ones((contexts, alphabet), np.uint32)  # twice the count, and 1
+    totals = np.full(contexts, alphabet, np.uint32)
+    losses = np.zeros((stop - start) // stretch + 2)
+    _add_up[is_period](data, start, stop, alphabet, step, stretch, weights, totals, losses)
+    return losses
+
+
+@kernel_for((False, True))
+def _add_up(
+    is_period: int,
+    data: U8s,
+    start: int,
+    stop: int,
+    alphabet: int,
+    step: int,
+    stretch: int,
+    weights: U32s,
+    totals: U32s,
+    losses: F64s,
+) -> None:
+    bits, phase = 0.0, 0
+    for number in range((stop - start) // stretch + 1):
+        first = start + number * stretch
+        end = min(first + stretch, stop)
+        for batch in range(first, end, _SAFE_PRODUCT):
+            numerator = denominator = 1.0
+            for index in range(batch, min(batch + _SAFE_PRODUCT, end)):
+                context = phase if is_period else data[index - step] if index >= step else 0
+                cell = context * alphabet + data[index]
+                weight, total = weights[cell], totals[context]
+                weights[cell], totals[context] = weight + 2, total + 2
+                numerator, denominator = numerator * weight, denominator * total
+                phase = select(phase + 1 < step, phase + 1, 0)
+            bits += log2(denominator / numerator)
+        losses[number + 1] = bits

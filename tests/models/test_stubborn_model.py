@@ -17,6 +17,7 @@ from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import KTMachine
 from kt_coder.theory.machines import likeliest, loss_bits
+from kt_coder.theory.rhythms import running_losses
 from kt_coder.theory.stubborn import Stubborn
 from kt_coder.theory.stubborn_bounds import Certificate
 from kt_coder.theory.stubborn_rule import machine_size
@@ -67,17 +68,21 @@ def test_the_compiled_race_makes_the_choices_of_the_python_rule():
     assert race.gaps_bits == pytest.approx(rule.certificate().gaps_bits)
 
 
-def test_scouting_changes_no_choice():
+@pytest.mark.parametrize("stretch", [1, 50])
+def test_foretold_losses_change_no_choice(stretch):
     data = CHANGING * 9 + prose(5000)
-    plain, scouted = KTRace(len(data), KT_CLASS), KTRace(len(data), KT_CLASS)
-    finals = [scouted.scout(stride, data, len(data)) for stride in (1, 2, 3, 4)]
-    for race in (plain, scouted):
+    plain, told, finals = KTRace(len(data), KT_CLASS), KTRace(len(data), KT_CLASS), {}
+    for stride in 1, 2, 3, 4:
+        losses = running_losses(data, len(data), 256, False, stride, stretch=stretch)
+        told.foretell(KTMachine(1, stride), losses, stretch)
+        finals[KTMachine(1, stride)] = losses[-1]
+    for race in (plain, told):
         race.learner().learn(data, 0, len(data))
-    assert (scouted.log_loss_bits, scouted.switches) == (plain.log_loss_bits, plain.switches)
+    assert (told.log_loss_bits, told.switches) == (plain.log_loss_bits, plain.switches)
     standings = list(plain.standings(data, len(data)))
-    assert list(scouted.standings(data, len(data))) == standings
+    assert list(told.standings(data, len(data))) == standings
     losses = {each.machine: each.log_loss_bits for each in standings}
-    assert finals == pytest.approx([losses[KTMachine(1, stride)] for stride in (1, 2, 3, 4)])
+    assert finals == pytest.approx({machine: losses[machine] for machine in finals})
 
 
 def least_scores(bits):

@@ -11,7 +11,7 @@ from kt_coder.theory import pieces
 from kt_coder.theory.code_lengths import kt_bits
 from kt_coder.theory.hidden_states import hidden_bits
 from kt_coder.theory.pieces import find_pieces, partition_bits
-from kt_coder.theory.rhythms import find_rhythm
+from kt_coder.theory.rhythms import find_rhythm, running_losses
 
 
 def test_cuts_fall_between_the_points_of_the_grid():
@@ -55,3 +55,15 @@ def test_hidden_states_are_learnt_and_paid_for():
 def test_the_code_for_a_lag_or_period_sums_to_at_most_1():
     found = [find_rhythm(bytes(each), 8, 2) for each in itertools.product(range(2), repeat=8)]
     assert sum(2**-each.code_bits for each in found) <= 1
+
+
+@pytest.mark.parametrize("is_period", [False, True])
+def test_running_losses_are_those_of_the_counts_so_far(is_period):
+    symbols = np.random.default_rng(0).integers(3, size=1000, dtype=np.uint8)
+    contexts = np.arange(1000) % 7 if is_period else np.append([0] * 7, symbols[:-7])
+    expected = [
+        kt_bits(np.bincount(3 * contexts[:stop] + symbols[:stop], minlength=21).reshape(7, 3), 3)
+        for stop in (300, 600, 900, 1000)
+    ]
+    losses = running_losses(symbols, 1000, 3, is_period, 7, stretch=300)
+    assert losses.tolist() == pytest.approx([0, *expected])

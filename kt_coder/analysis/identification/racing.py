@@ -13,12 +13,14 @@ from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
 from kt_coder.models.stubborn.race import KTMachine, Machine, Race, Standing
 from kt_coder.native.memory import Buffer
+from kt_coder.theory.rhythms import running_losses
 from kt_coder.theory.stubborn_bounds import Certificate
-from kt_coder.theory.stubborn_rule import MARGIN, machine_size
+from kt_coder.theory.stubborn_rule import machine_size
 
 MAX_LISTED_SWITCHES = 10_000
 RUNNERS_UP = 5
 _TRACE_POINTS = 200
+_MOST_STRETCHES, _SHORTEST_STRETCH = 1 << 13, 32  # after which a long stride's loss is noted
 
 # Without it, a high order would win on noise, by contexts that never recur and so learn nothing.
 _UNIFORM = KTMachine(0, 1, learns=False)
@@ -58,24 +60,32 @@ def part(progress: Progress, whole: float) -> Progress:
     return lambda share: progress(whole * share)
 
 
-def run_stubborn(sequence: Symbols, progress: Progress, to_beat: float = math.inf) -> Run:
-    """It stops early if every machine comes to score more than `to_beat`."""
+def least_score_on_bits(sequence: Symbols) -> float:
+    """Of the machines that `run_stubborn` would race, from counts and so in far less time."""
+    return next(BinaryRace().standings(sequence.packed(), sequence.count)).phi_bits
+
+
+def run_stubborn(sequence: Symbols, progress: Progress) -> Run:
     if sequence.is_binary:
-        return _run(BinaryRace(), sequence.packed(), sequence.count, progress, to_beat)
+        return _run(BinaryRace(), sequence.packed(), sequence.count, progress)
     data, count, alphabet = sequence.data, sequence.count, sequence.alphabet
     listed = [_UNIFORM, *kt_class(alphabet, by_decisions=True)]
     machines = {machine: machine_size(index) for index, machine in enumerate(listed)}
     if sequence.kind != "bytes":
-        return _run(KTRace(len(data), machines, alphabet), data, count, progress, to_beat)
-    race, losses = KTRace(count, machines | _LONG_STRIDES, alphabet), {}
+        return _run(KTRace(len(data), machines, alphabet), data, count, progress)
+    race, by_stride = KTRace(count, machines | _LONG_STRIDES, alphabet), {}
+    stretch = max(count // _MOST_STRETCHES, _SHORTEST_STRETCH)
     for stride in range(1, MAX_STRIDE + 1):
-        losses[stride] = race.scout(stride, data, count)
-        progress(0.7 / MAX_STRIDE)
-    run = _run(race, data, count, part(progress, 0.3), to_beat)
-    return dataclasses.replace(run, row_length=row_length(losses, data))
+        losses = running_losses(data, count, alphabet, False, stride, stretch=stretch)
+        by_stride[stride] = float(losses[-1])
+        if (machine := KTMachine(1, stride)) in _LONG_STRIDES:
+            race.foretell(machine, losses, stretch)
+        progress(0.5 / MAX_STRIDE)
+    run = _run(race, data, count, part(progress, 0.5))
+    return dataclasses.replace(run, row_length=row_length(by_stride, data))
 
 
-def _run(race: Race, data: Buffer, count: int, progress: Progress, to_beat: float) -> Run:
+def _run(race: Race, data: Buffer, count: int, progress: Progress) -> Run:
     first_machine = race.held.machine
     switches: deque[Switch] = deque(maxlen=MAX_LISTED_SWITCHES)
     stops = sorted({count * point // _TRACE_POINTS for point in range(_TRACE_POINTS + 1)})
@@ -84,12 +94,10 @@ def _run(race: Race, data: Buffer, count: int, progress: Progress, to_beat: floa
         switches.extend(_follow(race, data, start, stop))
         trace.append((stop, race.log_loss_bits))
         progress((stop - start) / count)
-        if race.held.phi_bits > to_beat + MARGIN:
-            break
-    hypothesis, seen = race.held, trace[-1][0]
-    leaders = list(itertools.islice(race.standings(data, seen), RUNNERS_UP + 1))
+    hypothesis = race.held
+    leaders = list(itertools.islice(race.standings(data, count), RUNNERS_UP + 1))
     return Run(
-        symbols=seen,
+        symbols=count,
         hypothesis=hypothesis,
         runners_up=[other for other in leaders if other.machine != hypothesis.machine][:RUNNERS_UP],
         row_length=None,

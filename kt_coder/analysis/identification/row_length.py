@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from kt_coder.models.base import BYTES
+from kt_coder.theory.rhythms import running_losses
 
 MAX_STRIDE = 256
 
@@ -69,26 +70,16 @@ def _repeats(entropies: Any, length: int) -> bool:
 
 
 def _column_entropies(sample: Any, width: int) -> Any:
-    counts = _column_counts(sample, width)
+    cells = np.arange(len(sample)) % width * BYTES + sample
+    counts = np.bincount(cells, minlength=width * BYTES).reshape(width, BYTES)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
     return -(shares * np.log2(np.where(counts, shares, 1))).sum(axis=1)
 
 
-def _column_counts(sample: Any, width: int) -> Any:
-    cells = np.tile(np.arange(width) * BYTES, len(sample) // width + 1)[: len(sample)] + sample
-    return np.bincount(cells, minlength=width * BYTES).reshape(width, BYTES)
-
-
 def _column_losses(sample: Any) -> Losses:
     """For each width, the log loss of one KT estimator for each column."""
-    steps = np.arange(len(sample))
-    numerators = np.concatenate([[0], np.log2(steps + 0.5).cumsum()])
-    denominators = np.concatenate([[0], np.log2(steps + BYTES / 2).cumsum()])
-    losses = {}
-    for width in range(1, MAX_STRIDE + 1):
-        counts = _column_counts(sample, width)
-        losses[width] = denominators[counts.sum(axis=1)].sum() - numerators[counts].sum()
-    return losses
+    widths = range(1, MAX_STRIDE + 1)
+    return {n: float(running_losses(sample, len(sample), BYTES, True, n)[-1]) for n in widths}
 
 
 def _peaks(loss: Losses) -> list[int]:

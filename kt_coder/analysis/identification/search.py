@@ -1,12 +1,17 @@
 """`kt_coder.identify`: choose how to read a sequence, and put every question to it."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 from kt_coder.analysis.identification.evidence import compressed_bits, gather_codes
 from kt_coder.analysis.identification.forms import form_of
-from kt_coder.analysis.identification.racing import Progress, Run, part, run_stubborn
+from kt_coder.analysis.identification.racing import (
+    Progress,
+    Run,
+    least_score_on_bits,
+    part,
+    run_stubborn,
+)
 from kt_coder.analysis.identification.result import Identification, NamedTree
 from kt_coder.analysis.symbols.reading import Reader
 from kt_coder.analysis.symbols.recognition import TABLE, hint, typed_kind
@@ -90,12 +95,12 @@ def _as_bits_or_bytes(plain: Symbols, depth: int | None, progress: Progress) -> 
     plain_bits = replace(plain, kind="bits")
     as_bits = _examined(plain_bits)
     bit_tree = _tree_of(as_bits, depth)
-    if bit_tree.code_bits < min(to_beat, naming_bits + byte_tree.code_bits, mix_bits):
-        to_beat = math.inf
-    bit_run = run_stubborn(as_bits, part(progress, 0.2), to_beat)
+    is_tree_best = bit_tree.code_bits < min(to_beat, naming_bits + byte_tree.code_bits, mix_bits)
     progress(0.1)
-    if bit_run.certificate.best_phi_bits > to_beat:
+    if not is_tree_best and least_score_on_bits(as_bits) > to_beat:
+        progress(0.2)
         return _judged(plain, as_bytes, byte_run, byte_tree, mix_bits)
+    bit_run = run_stubborn(as_bits, part(progress, 0.2))
     if not isinstance(bit_run.hypothesis.machine, Periodic):  # whose bytes repeat, but are no rows
         bit_run = replace(bit_run, row_length=byte_run.row_length)
     return _judged(plain_bits, as_bits, bit_run, bit_tree, mix_bits)

@@ -6,7 +6,6 @@ keeps weights in order and turns each halving into exactly one bit, which is all
 """
 
 import math
-from array import array
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -56,7 +55,7 @@ def kt_class(alphabet: int, by_decisions: bool) -> dict[KTMachine, int]:
 
 
 _CATCH_UP_SYMBOLS = 1 << 18  # at a time, since a machine may drop out again on the way
-_MAX_FLOORS = 1 << 13
+_FLOOR_SLACK = 0.125  # bits; far more than the rounding of a sum of logarithms
 _FRACTION_BITS, _EXPONENT_BIAS = 52, 1023
 _SAFE_PRODUCT = 24  # probabilities, each above 2**-40, that cannot underflow a double
 
@@ -97,8 +96,8 @@ class _Runner(Struct):
     by_decisions: int
     is_fixed: int
     weight: _Weight
-    floor_step: int  # 0 unless it was scouted
-    floors: F64s  # its score after each multiple of that many symbols
+    floor_step: int  # 0 unless it has floors
+    floors: F64s  # at most its score after each multiple of that many symbols
 
 
 type _Runners = Annotated[Any, Pointer(_Runner)]
@@ -218,19 +217,6 @@ def _catch_up_entry(state: _State, entry: int, data: U8s, now: int) -> None:
     _catch_up(state, entry, data, now)
 
 
-@kernel
-def _scout(shared: _Runner, data: U8s, length: int) -> None:
-    runner = local_copy(shared)
-    # As they already are, but now the compiler knows.
-    runner.counts.order = runner.counts.key_bytes = 1
-    runner.by_decisions = runner.is_fixed = 0
-    for number in range(length // runner.floor_step + 1):
-        runner.floors[number] = _score(runner.weight)
-        start = number * runner.floor_step
-        _observe_all(runner, data, start, min(start + runner.floor_step, length))
-    write_back(shared, runner)
-
-
 class KTRace(Race):
     """A race on up to `size` bytes. `sizes` lists the class, in rising order of size."""
 
@@ -248,31 +234,22 @@ class KTRace(Race):
             runner.counts, runner.by_decisions = self._tables[entry], machine.by_decisions
             runner.weight = _Weight(fraction=1.0, exponent=-priors[entry])
             runner.is_fixed = not machine.learns
+        self._entry_of = {machine: entry for entry, machine in enumerate(sizes)}
         self._floors: list[Buffer] = []
         self._board = new_board(priors)
         post(self._board, 0, OFF_BOARD, 0)
         one = _Weight(fraction=1.0)
         self._state = _State(board=self._board, runners=self._runners, gaps=one, spent=one)
 
-    def scout(self, stride: int, data: Buffer, length: int) -> float:
-        """Before the race, the log loss of the order-1 machine of that stride, on whole bytes.
+    def foretell(self, machine: KTMachine, losses: Any, stretch: int) -> None:
+        """Before the race, give an array of a machine's log loss after each `stretch` symbols.
 
-        If it is in the class, its scores on the way bound it from below, so it need run again only
-        while it is near the lead. With hundreds of machines, that saves loading each table into
-        the cache again and again.
+        Those bound its score from below, so it need run only while it is near the lead. With
+        hundreds of machines, that saves loading each table into the cache again and again.
         """
-        step = max(length // _MAX_FLOORS, _SAFE_PRODUCT)
-        floors = array("d", [0]) * (length // step + 1)
-        counts = new_counts(1, stride, length, self._tables[0].alphabet)
-        scout = _Runner(counts=counts, weight=_Weight(fraction=1.0), floor_step=step, floors=floors)
-        for entry, (machine, _) in enumerate(self._machines):
-            if machine == KTMachine(1, stride):
-                runner = self._runners[entry]
-                runner.floor_step, runner.floors, scout.weight = step, floors, runner.weight
-                self._floors.append(floors)
-        prior_bits = scout.weight.bits()
-        _scout(scout, data, length)
-        return scout.weight.bits() - prior_bits
+        runner = self._runners[self._entry_of[machine]]
+        self._floors.append(losses + (runner.weight.bits() - _FLOOR_SLACK))
+        runner.floor_step, runner.floors = stretch, self._floors[-1]
 
     @property
     def held(self) -> Standing:
