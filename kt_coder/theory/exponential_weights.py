@@ -17,12 +17,11 @@ from kt_coder.theory.losses import Loss, loss_named
 from kt_coder.theory.machines import probabilities
 
 
-def combine(loss: Loss, eta: float, log_weights: Reals, advice: Reals) -> Reals:
+def combine(loss: Loss, eta: float, weights: Reals, advice: Reals) -> Reals:
     """A prediction whose loss on either bit is at most the fall in -c ln(total weight).
 
-    The first axis of `log_weights` runs over the experts, whose predictions are `advice`.
+    The first axis of `weights` runs over the experts, whose predictions are `advice`.
     """
-    weights = np.exp(log_weights - log_weights.max(axis=0))
     if loss.name == "log":
         return np.minimum(advice @ weights / weights.sum(axis=0), 1.0)
     after_zero, after_one = (np.exp(-eta * loss.of(advice, bit)) @ weights for bit in (0, 1))
@@ -116,9 +115,10 @@ class ExponentialWeights(CopiedWhole):
         return self._loss.of(advice[:, int(symbol)], 1)
 
     def _combined(self, advice: Reals) -> Any:
+        weights = np.exp(self._log_weights - self._log_weights.max())
         if advice.shape[1] == 2:
-            return float(combine(self._loss, self._eta, self._log_weights, advice[:, 1]))
-        return combine(self._loss, self._eta, self._log_weights, advice.T)
+            return float(combine(self._loss, self._eta, weights, advice[:, 1]))
+        return combine(self._loss, self._eta, weights, advice.T)
 
     def _advice(self) -> Reals:
         """A row for each expert."""

@@ -12,6 +12,8 @@ import numpy as np
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals, best_coin_nats
 
+_ENDLESS = 1e200  # for a certain miss: unlike infinity, it costs nothing if it never happens
+
 
 class Loss(NamedTuple):
     name: str
@@ -21,8 +23,8 @@ class Loss(NamedTuple):
 
     def total(self, p: Reals, ones: Reals, zeros: Reals) -> Reals:
         """What a fixed p loses on so many ones and zeros."""
-        on_ones, on_zeros = np.where(ones, self.of(p, 1), 0), np.where(zeros, self.of(p, 0), 0)
-        return ones * on_ones + zeros * on_zeros
+        on_one, on_zero = (np.minimum(self.of(p, bit), _ENDLESS) for bit in (1, 0))
+        return ones * on_one + zeros * on_zero
 
     def scale(self, eta: float) -> float:
         """Freund's c: exponential weights at this rate lose at most -c ln(total weight)."""

@@ -41,4 +41,4 @@ def loss_bits(prediction: Any, symbol: int) -> float:
 def likeliest(prediction: Any) -> int:
     """A machine's hard guess: the most probable symbol, and on a tie the highest."""
     row = probabilities(prediction)
-    return max(reversed(range(len(row))), key=row.__getitem__)
+    return int(row[1] >= row[0] if len(row) == 2 else len(row) - 1 - row[::-1].argmax())

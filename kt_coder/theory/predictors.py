@@ -18,6 +18,8 @@ class AllCoins:
     over all coins, which needs no horizon. For `nml` and `xie-barron`, see `kt_coder.models`.
     """
 
+    _p_one: float | None = None  # kept for `update`, since some rules are slow
+
     def __init__(
         self, loss: str = "log", strategy: str | None = None, horizon: int | None = None
     ) -> None:
@@ -40,13 +42,16 @@ class AllCoins:
     def predict(self) -> float:
         if self.seen == self.horizon:
             raise ValueError(f"the horizon of {self.horizon} bits has been reached")
-        return float(self._rule(self.ones, self.seen, self.horizon or 0))
+        if self._p_one is None:
+            self._p_one = float(self._rule(self.ones, self.seen, self.horizon or 0))
+        return self._p_one
 
     def update(self, bit: int) -> None:
         bit = as_bit(bit)
         self.total_loss += float(self._loss.of(self.predict(), bit))
         self.ones += bit
         self.seen += 1
+        self._p_one = None
 
     def regret(self) -> float:
         """`total_loss` less that of the best coin for the bits so far."""

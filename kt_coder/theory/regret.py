@@ -40,7 +40,7 @@ class Regrets(NamedTuple):
         rival_gap = self.strategy.best_loss(ones, self.length) - loss.total(
             float(ideal), ones, self.length - ones
         )
-        return float(chances @ (self.mean[ones] + rival_gap))
+        return float(np.sum(chances * (self.mean[ones] + rival_gap)))  # `@` starts threads
 
     def within_bound(self, ones: Any = slice(None)) -> bool | None:
         """Whether the bound holds for every count of ones, or for those given."""

@@ -22,6 +22,9 @@ from kt_coder.theory.losses import ABSOLUTE, LOG, SQUARE, Loss, loss_named
 
 MAX_EXPERTS = 16
 
+_MOST_CELLS = 1 << 13
+_FAR_BEHIND = -100.0  # such a weight changes no sum, and `exp` is ten times slower near underflow
+
 
 class Strategy(NamedTuple):
     name: str
@@ -129,9 +132,15 @@ def _over_coins(name: str, coins: tuple[float, ...], mixer: Loss, scoring: Loss)
     """Exponential weights that learn under the loss `mixer`, and are judged under `scoring`."""
     advice = np.array(coins)
 
+    def mixed(ones: Any, zeros: Any) -> Reals:
+        losses = mixer.total(advice[:, None], ones, zeros)
+        log_weights = np.maximum(mixer.eta * (losses.min(axis=0) - losses), _FAR_BEHIND)
+        return combine(mixer, mixer.eta, np.exp(log_weights), advice)
+
     def rule(ones: Any, seen: int, horizon: int) -> Reals:
-        losses = mixer.total(advice[:, None], ones, seen - ones)
-        return combine(mixer, mixer.eta, -mixer.eta * losses, advice)
+        # Larger tables would be mapped afresh at each step, which costs more than filling them.
+        parts = np.array_split(ones, len(ones) * len(coins) // _MOST_CELLS + 1)
+        return np.concatenate([mixed(part, seen - part) for part in parts])
 
     def bound(ones: Any, length: int) -> Reals:
         best = strategy.best_loss(ones, length)
