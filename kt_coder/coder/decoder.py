@@ -10,7 +10,7 @@ import numpy as np
 
 from kt_coder.coder import frame
 from kt_coder.coder.channel import Channel
-from kt_coder.coder.model_walk import Walk
+from kt_coder.coder.model_walk import Walk, predicted_alphabet
 from kt_coder.coder.predictor import Description, Predictor
 from kt_coder.coder.range_coder import DECODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, BitDecoder, code_few
@@ -25,7 +25,6 @@ from kt_coder.distributions.rounded import Gaussian
 from kt_coder.errors import CorruptError, TruncatedError
 from kt_coder.native.buffers import as_bytes
 from kt_coder.native.memory import address
-from kt_coder.theory.machines import is_binary
 
 type Count = int | Sequence[int] | None
 
@@ -101,11 +100,11 @@ class Decoder(Stream):
             walk = Walk(self, model, np.empty(count, np.uint8))
             for row, prediction in walk.steps():
                 try:
-                    if is_binary(prediction):
+                    if (alphabet := predicted_alphabet(prediction)) is None:
                         symbol = self.decode_bits(prediction)
                     else:
                         symbol = self.decode(prediction)
-                        walk.make_room_for(len(prediction))
+                        walk.make_room_for(alphabet)
                 except ValueError as error:
                     raise ValueError(locate(str(error), row, (count,))) from None
                 walk.symbols[row] = symbol

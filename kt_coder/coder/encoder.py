@@ -7,7 +7,7 @@ import numpy as np
 
 from kt_coder.coder import frame
 from kt_coder.coder.channel import MAX_STEP_BYTES, Channel
-from kt_coder.coder.model_walk import Walk
+from kt_coder.coder.model_walk import Walk, predicted_alphabet
 from kt_coder.coder.predictor import Description, Predictor
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.coder.single_steps import SCALAR_FLOATS, SCALAR_INTEGERS, code_few
@@ -25,7 +25,6 @@ from kt_coder.distributions.distribution import Distribution
 from kt_coder.distributions.intervals import REFUSED
 from kt_coder.distributions.parts import fits
 from kt_coder.distributions.rounded import Gaussian
-from kt_coder.theory.machines import is_binary
 
 _MOST_WAITING = 8192  # entries, which is two a bit
 _pack_symbol = struct.Struct("q").pack
@@ -91,9 +90,9 @@ class Encoder(Stream):
     def encode_with(self, symbols: Any, model: Predictor | Description) -> None:
         """Encode each symbol with `model.predict()`, then teach it with `model.update(symbol)`.
 
-        `predict` returns P(1) for bits, or else a row of probabilities. Decoding needs a model in
-        the state that this one starts in. An error undoes the call, but not the updates.
-        A description, which has only `start()`, starts afresh in each call.
+        `predict` returns P(1) for bits, or else a row of probabilities or a distribution.
+        Decoding needs a model in the state that this one starts in. An error undoes the call, but
+        not the updates. A description, which has only `start()`, starts afresh in each call.
         """
         sequence = _as_symbols(symbols).reshape(-1)
         walk = Walk(self, model, sequence)
@@ -103,9 +102,10 @@ class Encoder(Stream):
                 for row, prediction in walk.steps():
                     symbol = int(sequence.item(row))
                     try:
-                        (self.encode_bits if is_binary(prediction) else self.encode)(
-                            symbol, prediction
-                        )
+                        if predicted_alphabet(prediction) is None:
+                            self.encode_bits(symbol, prediction)
+                        else:
+                            self.encode(symbol, prediction)
                     except ValueError as error:
                         raise ValueError(locate(str(error), row, sequence.shape)) from None
                     walk.model.update(symbol)

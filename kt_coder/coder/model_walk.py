@@ -12,6 +12,8 @@ from kt_coder.coder.model_loop import MAX_BYTE_ALPHABET, Run
 from kt_coder.coder.predictor import Description, Loop, Predictor, loop_of, started
 from kt_coder.coder.stream import Stream
 from kt_coder.distributions.arrays import Array, kernel_integers
+from kt_coder.distributions.distribution import Distribution
+from kt_coder.theory.machines import is_binary
 
 _WORTH_A_LOOP = 8  # symbols
 _FIRST_SLICE = 256
@@ -68,6 +70,13 @@ class Walk:
         finally:  # Ctrl-C is raised as the kernel returns
             self._stream._symbols += run.done
         return run
+
+
+def predicted_alphabet(prediction: Any) -> int | None:
+    """How many symbols a row or a distribution has; None for P(1)."""
+    if type(prediction) is not float and isinstance(prediction, Distribution):
+        return prediction._alphabet
+    return None if is_binary(prediction) else len(prediction)
 
 
 def watched[S: Stream](stream: S, watch: Watcher) -> S:

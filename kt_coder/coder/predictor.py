@@ -10,7 +10,7 @@ class Predictor(Protocol):
     """Anything that assigns probabilities one symbol at a time, a user's own model included."""
 
     def predict(self) -> Any:
-        """P(1) for a binary model, else one probability for each symbol."""
+        """P(1) for a binary model, else one probability for each symbol, or a distribution."""
 
     def update(self, symbol: int, /) -> None:
         """Learn the symbol that came."""

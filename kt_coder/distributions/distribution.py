@@ -21,6 +21,7 @@ class Distribution(ABC):
     """
 
     shape: Shape  # of its rows, which broadcast against the symbols
+    _alphabet = 1 << 64  # how many symbols it can code
     _dtype: ClassVar[Any] = np.int64  # of decoded symbols
     _steps: ClassVar[int] = 1  # the most coding steps that a symbol takes
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 from support.pages import ROOT
 
-from kt_coder import CorruptError, Decoder, Encoder
+from kt_coder import CorruptError, Decoder, Encoder, redundancy
 from kt_coder.distributions import Gaussian, Laplace, Logistic, Logits, Mixture, Tables
 
 # SciPy's twin, how many scales out to try, and the stated bound's two terms.
@@ -280,3 +280,40 @@ def test_the_hyperprior_example_restores_its_latents_and_gains():
     blob = example["encode"](latents)
     assert np.array_equal(example["decode"](blob), latents)
     assert 8 * len(blob) < 0.8 * example["bits_without_hyperprior"](latents)
+
+
+class NearTheLast:
+    def __init__(self, around):
+        self.around, self.last = around, 0
+
+    def predict(self):
+        return self.around(self.last)
+
+    def update(self, symbol):
+        self.last = symbol
+
+
+@pytest.mark.parametrize(
+    "around, symbols, dtype",
+    [
+        (lambda last: Gaussian(last, 40), [3, -20, 7, 300] * 5, np.int64),
+        (lambda last: Mixture([3, 1], Laplace(last, [1, 9])), [0, 1, 1, 0] * 5, np.int64),
+        (lambda last: Tables([[1, 2, 1]], 0, last - 1), [1, 0, -1, 1000] * 5, np.int64),
+        (lambda last: Logits(np.arange(5.0) == last), [4, 4, 0, 2] * 5, np.uint8),
+    ],
+)
+def test_a_model_may_predict_a_distribution(around, symbols, dtype):
+    by_model, by_hand = Encoder(), Encoder()
+    by_model.encode_with(symbols, NearTheLast(around))
+    for last, symbol in zip([0, *symbols], symbols, strict=False):
+        by_hand.encode(symbol, around(last))
+    assert by_model.finish() == by_hand.finish()
+    decoded = Decoder(by_model.finish()).decode_with(NearTheLast(around))
+    assert (decoded.tolist(), decoded.dtype) == (symbols, dtype)
+    found = redundancy(symbols, NearTheLast(around), verify=True)
+    assert found.verified and found.log_loss_bits == pytest.approx(by_hand.log_loss_bits)
+
+
+def test_a_predicted_distribution_is_for_one_symbol():
+    with pytest.raises(ValueError, match=r"row 0: .* probabilities for shape \(2,\)"):
+        Encoder().encode_with([1, 2], NearTheLast(lambda last: Gaussian([last, last], 1)))

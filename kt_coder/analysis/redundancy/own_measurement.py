@@ -9,13 +9,12 @@ from kt_coder.analysis.redundancy.block_measurement import Measurement, Tracer, 
 from kt_coder.analysis.symbols.sequences import Symbols
 from kt_coder.coder.decoder import Decoder
 from kt_coder.coder.encoder import Encoder
-from kt_coder.coder.model_walk import watched
+from kt_coder.coder.model_walk import predicted_alphabet, watched
 from kt_coder.coder.predictor import Predictor, is_description, started
 from kt_coder.errors import CorruptError
 from kt_coder.jobs.queue import Tick
 from kt_coder.models.any_alphabet import AlphabetModel
 from kt_coder.models.base import BITS, BYTES, Guarantee
-from kt_coder.theory.machines import is_binary
 from kt_coder.theory.windows import MAX_ALPHABET, width_of
 
 
@@ -48,8 +47,7 @@ class Stepped(NamedTuple):
 
 
 def alphabet_of(model: Any) -> int:
-    prediction = _state_of(model).predict()
-    return BITS if is_binary(prediction) else len(prediction)
+    return predicted_alphabet(_state_of(model).predict()) or BITS
 
 
 def measure_own(
