@@ -173,7 +173,9 @@ def test_a_file_that_could_be_two_things_names_an_option(text, kind, message, op
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_fasta(end):
-    found = read(end.join([">one 1", "ACGT", "acgn", "", ">two", "TT", ""]).encode(), "letters")
+    found = read(
+        end.join([">one 1", ";a remark", "ACGT", "acgn", "", ">two", "TT", ""]).encode(), "letters"
+    )
     assert "".join(labels_of(found)) == "ACGTACGNTT"
     assert "2 FASTA headers" in found.notes[0] and "Lower case" in found.notes[1]
 
@@ -181,6 +183,38 @@ def test_fasta(end):
 def test_fastq():
     content = b"@r1\r\nACG\r\n+\r\n@II\r\n@r2\r\nTT\r\n+r2\r\nII"
     assert "".join(labels_of(read(content, "letters"))) == "ACGTT"
+
+
+def test_fastq_among_blank_lines():
+    content = b"\n@r1\nACG\n+\nIII\n\n@r2\nTT\n+\nII\n\n"
+    assert typed_kind(content) == "letters"
+    assert "".join(labels_of(read(content, "letters"))) == "ACGTT"
+
+
+@pytest.mark.parametrize(
+    "content, line",
+    [
+        (b"@r1\nACG\n+\nIII\n@r2\nTT\nAA\n+\nII\nII\n@r3\nC\n+\nI\n", 5),
+        (b"@r1\nTT\nAA\n+\nII\nII\n", 1),
+    ],
+)
+def test_no_fastq_read_is_dropped_in_silence(content, line):
+    with pytest.raises(SymbolError, match=f"line {line}, column 1: this is no FASTQ read"):
+        read(content, "letters")
+
+
+@pytest.mark.parametrize("tail", [b"@r", b"@r2\nTT", b"@r2\nTT\n+"])
+def test_a_cut_fastq_file_says_so(tail):
+    found = read(b"@r1\nACG\n+\nIII\n" + tail, "letters")
+    assert "".join(labels_of(found)) == "ACG" and "one more that was cut short" in found.notes[0]
+
+
+@pytest.mark.parametrize("before", ["", "\n "])
+def test_a_fasta_header_need_not_start_its_line(before):
+    content = f">one\nACGT{before}>two 2\nTT\n".encode()
+    assert typed_kind(content) == "letters"
+    found = read(content, "letters")
+    assert "".join(labels_of(found)) == "ACGTTT" and "2 FASTA headers" in found.notes[0]
 
 
 def test_words_and_letters():

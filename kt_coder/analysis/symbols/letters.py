@@ -1,31 +1,17 @@
-"""Text in which each character is a symbol, and FASTA and FASTQ files."""
+"""Text in which each character is a symbol."""
 
 import re
 import unicodedata
 
 from kt_coder.analysis.symbols.headings import note_on
 from kt_coder.analysis.symbols.labels import alphabet_for
+from kt_coder.analysis.symbols.residues import residues_in
 from kt_coder.analysis.symbols.sequences import Labels, SymbolError, Symbols
-from kt_coder.analysis.symbols.summary import counted
 from kt_coder.analysis.symbols.tables import ALL, Column, ManyColumnsError, cells_in
 from kt_coder.analysis.symbols.text import SAMPLE, sample_lines
 from kt_coder.theory.windows import width_of
 
-_FASTA_HEADER = re.compile(r"(?:^|(?<=\r))[>;][^\r\n]*", re.MULTILINE)
-_FASTQ_RECORD = re.compile(r"@.*\n(.*)\n\+.*\n.*(?:\n|\Z)")
 _TITLE_SHARE = 10
-_RESIDUES = re.compile(r"[A-Za-z*.\-\s]*")
-
-
-def is_fasta(text: str) -> bool:
-    sample = "".join(sample_lines(text)).strip()
-    residues = _FASTA_HEADER.sub("", sample)
-    is_headed = sample[:1] in (">", ";") and re.search(r"(^|[\r\n])>", sample)
-    return bool(is_headed and _RESIDUES.fullmatch(residues))
-
-
-def is_fastq(text: str) -> bool:
-    return bool(_FASTQ_RECORD.match(text))
 
 
 def title_of(text: str) -> str:
@@ -62,27 +48,12 @@ def _sequence_in(text: str, column: Column, declared: Labels) -> tuple[str, tupl
         if len(set(items)) <= len(items) / 2 and any(len(item) > 1 for item in items):
             raise SymbolError("that column holds words that recur; --symbols values reads those")
         return "".join(items), cells.notes
-    if is_fasta(text) or text[:1] == ">":
-        records = len(re.findall(r"(?:^|[\r\n])>", text.lstrip()))
-        joined = ", and joined the records" * (records > 1)
-        note = f"Skipped {counted(records, 'FASTA header')}{joined}."
-        return _one_case(_FASTA_HEADER.sub("", text.lstrip()), note, declared)
-    if is_fastq(text):
-        reads = _FASTQ_RECORD.findall(text)
-        note = f"Joined {counted(len(reads), 'FASTQ read')}, without their names and qualities."
-        return _one_case("".join(reads), note, declared)
+    if found := residues_in(text, declared):
+        return found
     title = title_of(text)
     body = text.removeprefix(title)
     _refuse_cells(body, declared)
     return body, note_on(title)
-
-
-def _one_case(residues: str, note: str, declared: Labels) -> tuple[str, tuple[str, ...]]:
-    """Lower case marks repeats in a genome, and is no other base."""
-    upper = residues.upper()
-    if upper == residues or any(str(label).islower() for label in declared):
-        return residues, (note,)
-    return upper, (note, "Lower case was read as upper case.")
 
 
 def _refuse_cells(text: str, declared: Labels) -> None:

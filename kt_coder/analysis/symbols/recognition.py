@@ -6,7 +6,8 @@ import re
 from kt_coder.analysis.symbols.arrays import NPY_MAGIC
 from kt_coder.analysis.symbols.headings import MOST_HEADINGS
 from kt_coder.analysis.symbols.labels import is_numeral
-from kt_coder.analysis.symbols.letters import is_fasta, is_fastq, title_of
+from kt_coder.analysis.symbols.letters import title_of
+from kt_coder.analysis.symbols.residues import is_fasta, is_fastq
 from kt_coder.analysis.symbols.sequences import SymbolError
 from kt_coder.analysis.symbols.tables import ManyColumnsError
 from kt_coder.analysis.symbols.text import NEARLY_ALL, SAMPLE, as_text
