@@ -8,6 +8,7 @@ import click
 from kt_coder.errors import KTError
 lazy from kt_coder.analysis import regret_curves
 lazy from kt_coder.analysis.regret_curves import Row
+lazy from kt_coder.analysis.regret_plot import regret_figure
 lazy from kt_coder.theory.strategies import Strategy, strategies_for
 
 from ..options import format_option
@@ -92,7 +93,7 @@ def regret(
         title = f"Regret under {loss} loss" + (
             "" if against == "length" else f", length {length:,}"
         )
-        write_plot(regret_curves.regret_figure(points, against, title, unit), plot, force)
+        write_plot(regret_figure(points, against, title, unit), plot, force)
     records = [row._asdict() for row in rows]
     if output_format == "json":
         print_json({"loss": loss, "unit": unit, "experts": experts or None, "rows": records})

@@ -1,11 +1,10 @@
-"""Exact regrets as rows and as a plot, against the length or against the frequency of ones."""
+"""Exact regrets as rows, against the length or against the frequency of ones."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from kt_coder.analysis.figures import new_figure
 from kt_coder.theory.regret import Regrets, check_length, exact_regrets
 from kt_coder.theory.strategies import Strategy
 
@@ -53,31 +52,6 @@ def against_frequency(strategies: Sequence[Strategy], length: int, plot: bool) -
     counts = listed | ends | _spaced(length, _PLOT_FREQUENCIES) if plot else listed
     points = [_at_count(regrets, ones) for ones in sorted(counts) for regrets in all_regrets]
     return Curves([row for row in points if row.ones in listed], points)
-
-
-def regret_figure(points: Sequence[Row], against: str, title: str, unit: str) -> Any:
-    by_length = against == "length"
-    figure, (worst, average) = new_figure(1, 2, (11, 4.5))
-    for number, name in enumerate(dict.fromkeys(row.predictor for row in points)):
-        rows = [row for row in points if row.predictor == name]
-        x = [row.length if by_length else row.coin for row in rows]
-        width = 3 * 0.6**number  # curves often coincide, so each is thinner than the one below
-        style = {"color": f"C{number}", "linewidth": width, "marker": "o" if len(x) == 1 else ""}
-        worst.plot(x, [row.worst_regret for row in rows], label=name, **style)
-        average.plot(x, [row.average_regret for row in rows], label=name, **style)
-        if rows[0].bound:
-            bounds = [row.regret_bound for row in rows]
-            worst.plot(x, bounds, "--", color=f"C{number}", linewidth=1, label=f"bound for {name}")
-    if by_length:
-        worst.set(title="Worst case over all sequences", xscale="log", xlabel="length")
-        average.set(title=f"Average for the coin {points[0].coin:g}", xscale="log", xlabel="length")
-    else:
-        worst.set(title="Worst case at each frequency", xlabel="frequency of ones")
-        average.set(title="Average for each coin", xlabel="the coin's P(1)")
-    worst.set_ylabel(f"regret, {unit}")
-    figure.suptitle(title)
-    figure.legend(*worst.get_legend_handles_labels(), loc="outside right center", frameon=False)
-    return figure
 
 
 def _overall(regrets: Regrets, coin: float) -> Row:
