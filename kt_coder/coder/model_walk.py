@@ -74,7 +74,9 @@ class Walk:
 
 def predicted_alphabet(prediction: Any) -> int | None:
     """How many symbols a row or a distribution has; None for P(1)."""
-    if type(prediction) is not float and isinstance(prediction, Distribution):
+    if type(prediction) is float:  # the quick way, for single bits
+        return None
+    if isinstance(prediction, Distribution):
         return prediction._alphabet
     return None if is_binary(prediction) else len(prediction)
 

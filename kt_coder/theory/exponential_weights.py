@@ -14,7 +14,7 @@ from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
 from kt_coder.theory.copying import CopiedWhole
 from kt_coder.theory.losses import Loss, loss_named
-from kt_coder.theory.machines import probabilities
+from kt_coder.theory.machines import checked_symbol, probabilities
 
 
 def combine(loss: Loss, eta: float, weights: Reals, advice: Reals) -> Reals:
@@ -27,12 +27,6 @@ def combine(loss: Loss, eta: float, weights: Reals, advice: Reals) -> Reals:
     after_zero, after_one = (np.exp(-eta * loss.of(advice, bit)) @ weights for bit in (0, 1))
     with np.errstate(divide="ignore"):  # at a huge eta, one of them underflows
         return np.clip((1 + loss.scale(eta) * np.log(after_one / after_zero)) / 2, 0.0, 1.0)
-
-
-def as_bit(symbol: Any) -> int:
-    if symbol not in (0, 1):
-        raise ValueError(f"a bit is 0 or 1, not {symbol!r}")
-    return int(symbol)
 
 
 class ExponentialWeights(CopiedWhole):
@@ -76,6 +70,7 @@ class ExponentialWeights(CopiedWhole):
 
     def update(self, symbol: int) -> None:
         advice = self._advice()
+        symbol = checked_symbol(symbol, advice.shape[1])
         losses = self._losses(advice, symbol)
         weights, heaviest = self._log_weights, self._log_heaviest
         if self.switching and self._steps:
@@ -86,7 +81,7 @@ class ExponentialWeights(CopiedWhole):
             # In logarithms, since a prediction within 1e-16 of certainty rounds to it.
             step_loss = np.logaddexp.reduce(weights) - np.logaddexp.reduce(weights - losses)
         else:
-            step_loss = self._loss.of(self._combined(advice), int(symbol))
+            step_loss = self._loss.of(self._combined(advice), symbol)
         self.total_loss += float(step_loss)
         self.expert_losses = self.expert_losses + losses
         self._steps += 1
@@ -97,7 +92,7 @@ class ExponentialWeights(CopiedWhole):
         )
         for expert in self.experts:
             if hasattr(expert, "predict"):
-                expert.update(int(symbol))
+                expert.update(symbol)
 
     def loss_bound(self) -> float:
         """What `total_loss` is proven not to exceed (eq. 15).
@@ -109,10 +104,8 @@ class ExponentialWeights(CopiedWhole):
 
     def _losses(self, advice: Reals, symbol: int) -> Reals:
         if advice.shape[1] == 2:
-            return self._loss.of(advice[:, 1], as_bit(symbol))
-        if symbol not in range(advice.shape[1]):
-            raise ValueError(f"symbols are from 0 to {advice.shape[1] - 1}, not {symbol!r}")
-        return self._loss.of(advice[:, int(symbol)], 1)
+            return self._loss.of(advice[:, 1], symbol)
+        return self._loss.of(advice[:, symbol], 1)
 
     def _combined(self, advice: Reals) -> Any:
         weights = np.exp(self._log_weights - self._log_weights.max())

@@ -29,12 +29,17 @@ def probabilities(prediction: Any) -> Any:
     return row / total
 
 
+def checked_symbol(symbol: Any, alphabet: int) -> int:
+    # A range would compare one of NumPy's integers with each member in turn.
+    if (int(symbol) if isinstance(symbol, np.integer) else symbol) not in range(alphabet):
+        raise ValueError(f"symbols are from 0 to {alphabet - 1}, not {symbol!r}")
+    return int(symbol)
+
+
 def loss_bits(prediction: Any, symbol: int) -> float:
     """What `symbol` would cost if it came next; infinite if the prediction rules it out."""
     row = probabilities(prediction)
-    if symbol not in range(len(row)):
-        raise ValueError(f"symbols are from 0 to {len(row) - 1}, not {symbol!r}")
-    probability = row[int(symbol)]
+    probability = row[checked_symbol(symbol, len(row))]
     return -math.log2(probability) if probability else math.inf
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
 from kt_coder.theory.copying import CopiedWhole
-from kt_coder.theory.exponential_weights import as_bit
+from kt_coder.theory.machines import checked_symbol
 from kt_coder.theory.strategies import strategies_for
 
 
@@ -47,7 +47,7 @@ class AllCoins:
         return self._p_one
 
     def update(self, bit: int) -> None:
-        bit = as_bit(bit)
+        bit = checked_symbol(bit, 2)
         self.total_loss += float(self._loss.of(self.predict(), bit))
         self.ones += bit
         self.seen += 1
@@ -71,6 +71,4 @@ class KTEstimator(CopiedWhole):
         return weights / weights.sum()
 
     def update(self, symbol: int) -> None:
-        if not 0 <= operator.index(symbol) < len(self.counts):
-            raise ValueError(f"symbols are from 0 to {len(self.counts) - 1}, not {symbol!r}")
-        self.counts[int(symbol)] += 1
+        self.counts[checked_symbol(symbol, len(self.counts))] += 1

@@ -84,7 +84,7 @@ def test_bad_advice_and_bad_bits_are_named_and_change_nothing():
     predictor = ExponentialWeights([0.0])
     with pytest.raises(ValueError, match="ruled out"):
         predictor.update(1)
-    with pytest.raises(ValueError, match="0 or 1"):
+    with pytest.raises(ValueError, match="symbols are from 0 to 1, not 2"):
         predictor.update(2)
     assert (predictor.predict(), predictor.total_loss) == (0, 0)
 
