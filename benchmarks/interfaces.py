@@ -170,7 +170,7 @@ def read_middle(stream):
 
 
 def primed(data):
-    """A dictionary that has learnt its sample, and the data's lines as messages."""
+    """A dictionary that has learnt its sample, and the data's pieces as messages."""
     words = Dictionary(data[::-1])
     words.unpack(words.pack(b"warm"))
     return words, pieces(data)

@@ -12,13 +12,15 @@ import numpy as np
 
 from kt_coder.errors import LimitError, OptionError
 from kt_coder.theory.code_lengths import Reals
-from kt_coder.theory.coin_rules import Rule, binomial
+from kt_coder.theory.coin_rules import Bound, Rule, binomial
 from kt_coder.theory.losses import Loss
 from kt_coder.theory.strategies import Strategy
 
 MAX_CLOSED_FORM_LENGTH = 10**7
 MAX_SWEEP_LENGTH = 30_000
 TOLERANCE = 1e-6  # for rounding, since two strategies meet their bounds exactly
+
+_SLICE = 1 << 13
 
 
 class Regrets(NamedTuple):
@@ -60,15 +62,23 @@ def check_length(strategy: Strategy, length: int) -> None:
 
 def exact_regrets(strategy: Strategy, length: int) -> Regrets:
     check_length(strategy, length)
-    ones = np.arange(length + 1)
     if strategy.closed_form:
-        worst = mean = strategy.closed_form(ones, length)
+        worst = mean = _by_ones(strategy.closed_form, length)
     else:
         assert strategy.rule
-        best = strategy.best_loss(ones, length)
+        best = _by_ones(strategy.best_loss, length)
         worst, mean = (total - best for total in _sweep(strategy.rule, strategy.loss, length))
-    bound = strategy.bound and np.broadcast_to(strategy.bound(ones, length), ones.shape)
+    bound = strategy.bound and _by_ones(strategy.bound, length)
     return Regrets(strategy, length, worst, mean, bound)
+
+
+def _by_ones(function: Bound, length: int) -> Reals:
+    """A slice at a time, so that the formula's temporary arrays stay in the cache."""
+    values = np.empty(length + 1)
+    for start in range(0, length + 1, _SLICE):
+        stop = min(start + _SLICE, length + 1)
+        values[start:stop] = function(np.arange(start, stop), length)
+    return values
 
 
 def _sweep(rule: Rule, loss: Loss, length: int) -> tuple[Reals, Reals]:
