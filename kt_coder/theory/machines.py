@@ -29,16 +29,21 @@ def probabilities(prediction: Any) -> Any:
     return row / total
 
 
+def checked_symbol(symbol: Any, alphabet: int) -> int:
+    # A range would compare one of NumPy's integers with each member in turn.
+    if (int(symbol) if isinstance(symbol, np.integer) else symbol) not in range(alphabet):
+        raise ValueError(f"symbols are from 0 to {alphabet - 1}, not {symbol!r}")
+    return int(symbol)
+
+
 def loss_bits(prediction: Any, symbol: int) -> float:
     """What `symbol` would cost if it came next; infinite if the prediction rules it out."""
     row = probabilities(prediction)
-    if symbol not in range(len(row)):
-        raise ValueError(f"symbols are from 0 to {len(row) - 1}, not {symbol!r}")
-    probability = row[int(symbol)]
+    probability = row[checked_symbol(symbol, len(row))]
     return -math.log2(probability) if probability else math.inf
 
 
 def likeliest(prediction: Any) -> int:
     """A machine's hard guess: the most probable symbol, and on a tie the highest."""
     row = probabilities(prediction)
-    return max(reversed(range(len(row))), key=row.__getitem__)
+    return int(row[1] >= row[0] if len(row) == 2 else len(row) - 1 - row[::-1].argmax())

@@ -7,7 +7,7 @@ import numpy as np
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
 from kt_coder.theory.copying import CopiedWhole
-from kt_coder.theory.exponential_weights import as_bit
+from kt_coder.theory.machines import checked_symbol
 from kt_coder.theory.strategies import strategies_for
 
 
@@ -17,6 +17,8 @@ class AllCoins:
     `strategy` is a name that `ktc regret` lists for the loss. The default is exponential weights
     over all coins, which needs no horizon. For `nml` and `xie-barron`, see `kt_coder.models`.
     """
+
+    _p_one: float | None = None  # kept for `update`, since some rules are slow
 
     def __init__(
         self, loss: str = "log", strategy: str | None = None, horizon: int | None = None
@@ -40,13 +42,16 @@ class AllCoins:
     def predict(self) -> float:
         if self.seen == self.horizon:
             raise ValueError(f"the horizon of {self.horizon} bits has been reached")
-        return float(self._rule(self.ones, self.seen, self.horizon or 0))
+        if self._p_one is None:
+            self._p_one = float(self._rule(self.ones, self.seen, self.horizon or 0))
+        return self._p_one
 
     def update(self, bit: int) -> None:
-        bit = as_bit(bit)
+        bit = checked_symbol(bit, 2)
         self.total_loss += float(self._loss.of(self.predict(), bit))
         self.ones += bit
         self.seen += 1
+        self._p_one = None
 
     def regret(self) -> float:
         """`total_loss` less that of the best coin for the bits so far."""
@@ -66,6 +71,4 @@ class KTEstimator(CopiedWhole):
         return weights / weights.sum()
 
     def update(self, symbol: int) -> None:
-        if not 0 <= operator.index(symbol) < len(self.counts):
-            raise ValueError(f"symbols are from 0 to {len(self.counts) - 1}, not {symbol!r}")
-        self.counts[int(symbol)] += 1
+        self.counts[checked_symbol(symbol, len(self.counts))] += 1
