@@ -1,10 +1,11 @@
 """Size and speed against the best specialist for each kind of file.
 
-    pip install pcodec zarr   # and cjxl and djxl, from Debian's libjxl-tools
+    pip install pcodec openzl fpzip zarr
+    apt install xz-utils zstd zpaq libjxl-tools flac wavpack
 
-FOLDER holds the files, and CSV lists them with the columns `file`, `best_peer` and
-`best_peer_bytes`. A raw array also has `dtype` and `shape`, or "<f4 shape=[3, 4]" in its `note`.
-NAMES picks files in place of each command's own choice.
+FOLDER holds the files, and CSV lists them in the column `file`. A raw array also has `dtype` and
+`shape`, or "<f4 shape=[3, 4]" in its `note`. With `best_peer` and `best_peer_bytes`, `sizes` takes
+those as given and runs no peer. NAMES picks files in place of each command's own choice.
 
 Speeds are MB of the original per CPU second on one thread: the best of several rounds, in which the
 contenders take turns. Every round trip is checked.
@@ -13,10 +14,9 @@ contenders take turns. Every round trip is checked.
 import csv
 import itertools
 import json
-import pickle
 import re
+import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -26,8 +26,9 @@ from typing import Any, NamedTuple
 
 import click
 import numpy as np
-from peer import Peer
 from timing import call_seconds, command_seconds
+lazy import fpzip
+lazy import openzl.ext as openzl
 lazy import pcodec
 lazy import zarr
 
@@ -37,14 +38,36 @@ lazy from kt_coder.planning.headers import arrays_in
 EXISTING = click.Path(exists=True, path_type=Path)
 WEIGHTS = (".bf16", ".fp16", ".fp32", ".safetensors")
 PICTURES = (".pgm", ".ppm")
+CONTAINERS = (".docx", ".gz", ".jar", ".pdf", ".png", ".tgz", ".whl", ".xlsx", ".zip")
+# The suffixes that each suits, if not all. Then how it codes {plain} as {coded}, and restores it.
+PROGRAMS = {
+    "xz -9": ((), "xz -9 -T1 -c {plain} > {coded}", "xz -dc {coded} > {restored}"),
+    "zstd -19": ((), "zstd -19 {plain} -o {coded}", "zstd -d {coded} -o {restored}"),
+    "zpaq -m5": (
+        (),
+        "zpaq a {coded} {plain} -m5 -t1 -noattributes",
+        "zpaq x {coded} {plain} -to {restored} -t1",
+    ),
+    "cjxl -d0 -e7": (PICTURES, "cjxl -d 0 -e 7 {plain} {coded}", "djxl {coded} {restored}"),
+    "cjxl -d0 -e9": (PICTURES, "cjxl -d 0 -e 9 {plain} {coded}", "djxl {coded} {restored}"),
+    "flac -8": (
+        (".wav",),
+        "flac -8 --no-padding {plain} -o {coded}",
+        "flac -d {coded} -o {restored}",
+    ),
+    "wavpack -hh -x3": (
+        (".wav",),
+        "wavpack -hh -x3 {plain} -o - > {coded}",
+        "wvunpack - -o {restored} < {coded}",
+    ),
+}
 CHUNK_SIZES = {"100 kB": 100_000, "4 MB": 4_000_000}
 NOTED_TYPES = {"BF16": "<g2", "F16": "<f2", "F32": "<f4"}
 
 
 class Sample(NamedTuple):
     path: Path
-    best_peer: str
-    best_size: int
+    best_peer: tuple[str, int] | None  # its name and its size, if the table gives them
     dtype: str  # empty unless it is a raw array
     shape: list[int]
 
@@ -79,18 +102,6 @@ class Result(NamedTuple):
     decoding_seconds: float
 
 
-class Release(Peer):
-    """Another release of kt-coder, which runs this script's `serve` in its own environment."""
-
-    def __init__(self, python: Path) -> None:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        subprocess.Popen.__init__(self, [python, __file__, "serve"], **pipes)
-
-    def at_level(self, data: bytes, level: int) -> Contender:
-        size = self.load("compress", data, level)
-        return Contender(size, partial(self.seconds, "encode"), partial(self.seconds, "decode"))
-
-
 def native(data: bytes, dtype: str) -> np.ndarray:
     """pcodec takes only this machine's byte order, and NumPy has no bfloat16."""
     values = np.frombuffer(data, dtype.replace("g", "u"))
@@ -102,8 +113,8 @@ def read_samples(folder: Path, table: Path) -> Iterator[Sample]:
         dtype, shape = row.get("dtype") or "", row.get("shape") or "[]"
         if not dtype and (noted := re.search(r"(\S+) shape=(\[.*?\])", row.get("note", ""))):
             dtype, shape = NOTED_TYPES.get(noted[1], noted[1]), noted[2]
-        best = row["best_peer"], int(row["best_peer_bytes"])
-        yield Sample(folder / row["file"], *best, dtype, json.loads(shape))
+        best = (row["best_peer"], int(row["best_peer_bytes"])) if row.get("best_peer") else None
+        yield Sample(folder / row["file"], best, dtype, json.loads(shape))
 
 
 def require_round_trip(restored: object, original: object) -> None:
@@ -130,13 +141,62 @@ def by_ktc(pieces: Sequence[bytes], level: int) -> Contender:
     return piece_by_piece(pieces, encode, partial(kt_coder.decompress, threads=1))
 
 
-def by_pcodec(arrays: Iterable[np.ndarray]) -> Contender:
-    config = pcodec.ChunkConfig(enable_8_bit=True)
+def by_pcodec(arrays: Iterable[np.ndarray], **options: int) -> Contender:
+    config = pcodec.ChunkConfig(enable_8_bit=True, **options)
     return piece_by_piece(
         [array.ravel() for array in arrays],
         lambda array: pcodec.standalone.simple_compress(array, config),
         pcodec.standalone.simple_decompress,
     )
+
+
+def by_openzl(arrays: Iterable[np.ndarray]) -> Contender:
+    compressor = openzl.Compressor()
+    compressor.select_starting_graph(openzl.graphs.Compress()(compressor))
+
+    def encode(array: np.ndarray) -> bytes:
+        context = openzl.CCtx()
+        context.ref_compressor(compressor)
+        context.set_parameter(openzl.CParam.FormatVersion, openzl.MAX_FORMAT_VERSION)
+        return context.compress([openzl.Input(openzl.Type.Numeric, array)])
+
+    return piece_by_piece(
+        [array.ravel().view(f"u{array.itemsize}") for array in arrays],
+        encode,
+        lambda blob: openzl.DCtx().decompress(blob)[0].content.as_bytes(),
+    )
+
+
+def program_size(path: Path, *commands: str) -> int:
+    suffix = path.suffix if path.suffix in (*PICTURES, ".wav") else ""  # which tells the format
+    names = {"plain": f"a{suffix}", "coded": "b.coded", "restored": f"c{suffix}"}
+    with tempfile.TemporaryDirectory() as scratch:
+        plain, coded, restored = (Path(scratch, name) for name in names.values())
+        shutil.copyfile(path, plain)
+        for command in commands:
+            line = command.format_map(names)
+            done = subprocess.run(line, shell=True, cwd=scratch, capture_output=True, check=False)
+            if done.returncode:
+                raise click.ClickException(f"{line}: {done.stderr.decode(errors='replace')}")
+        require_round_trip(restored.read_bytes(), plain.read_bytes())
+        return coded.stat().st_size
+
+
+def best_peer(sample: Sample) -> tuple[str, int]:
+    """Of those that suit it. Coders of arrays are told the type, and not charged for a header."""
+    found = {
+        name: program_size(sample.path, *commands)
+        for name, (suffixes, *commands) in PROGRAMS.items()
+        if not suffixes or sample.path.suffix in suffixes
+    }
+    if sample.dtype or sample.is_weights:
+        arrays = sample.arrays()
+        found["pcodec 12"] = by_pcodec(arrays, compression_level=12).size
+        found["openzl numeric"] = by_openzl(arrays).size
+        if sample.is_float_grid:
+            found["fpzip"] = piece_by_piece(arrays, fpzip.compress, fpzip.decompress).size
+    click.echo(f"{sample.path.name}: {found}", err=True)
+    return min(found.items(), key=lambda entry: entry[1])
 
 
 def by_cjxl(picture: Path, scratch: Path) -> Contender:
@@ -262,41 +322,27 @@ def sizes(samples: list[Sample], levels: tuple[int, ...]) -> None:
     """Each file, given as plain bytes, against its best peer."""
     titles = (title for level in levels for title in (f"level {level}", "ratio"))
     echo_head(2, "file", "best peer", "its bytes", *titles)
-    ratios: dict[int, dict[str, float]] = {level: {} for level in levels}
-    for path, peer, best_size, *_ in samples:
+    ratios: dict[int, dict[Path, float]] = {level: {} for level in levels}
+    for sample in samples:
+        path, (peer, best_size) = sample.path, sample.best_peer or best_peer(sample)
         cells = []
         for level in levels:
             size = by_ktc([path.read_bytes()], level).size
-            ratios[level][path.name] = size / best_size
+            ratios[level][path] = size / best_size
             cells += f"{size:,}", f"{size / best_size:.3f}"
-        echo_row(path.name, peer, f"{best_size:,}", *cells)
-    click.echo()
-    echo_head(2, "level", "worst file", "its ratio", "geometric mean")
-    for level, by_name in ratios.items():
-        worst = max(by_name, key=by_name.__getitem__)
-        echo_row(level, worst, f"{by_name[worst]:.3f}", f"{geometric_mean(by_name.values()):.3f}")
-
-
-@on_samples(
-    lambda sample: sample.is_float_grid,
-    click.option("--release-1", type=EXISTING, required=True, help="The Python that has it."),
-    ROUNDS,
-)
-def grids(samples: list[Sample], release_1: Path, rounds: int) -> None:
-    """Float grids as plain bytes: level 5 against release 1's, and level 1 against pcodec."""
-
-    def heat(sample: Sample) -> tuple[str, int, dict[str, Contender]]:
-        data = sample.path.read_bytes()
-        contenders = {
-            "level 5": by_ktc([data], 5),
-            "release 1": release.at_level(data, 5),
-            "level 1": by_ktc([data], 1),
-            "pcodec": by_pcodec(sample.arrays()),
-        }
-        return sample.path.name, len(data), contenders
-
-    with Release(release_1) as release:
-        report(map(heat, samples), [("level 5", "release 1"), ("level 1", "pcodec")], rounds)
+        echo_row(f"`{path.name}`", peer, f"{best_size:,}", *cells)
+    click.echo("\nGeometric means.\n")
+    echo_head(1, "files", "count", *(f"level {level}" for level in levels))
+    paths = [sample.path for sample in samples]
+    groups = {
+        "all": paths,
+        "containers": [path for path in paths if path.suffix in CONTAINERS],
+        "the rest": [path for path in paths if path.suffix not in CONTAINERS],
+    }
+    for title, group in groups.items():
+        if group:
+            means = (geometric_mean(ratios[level][path] for path in group) for level in levels)
+            echo_row(title, len(group), *(f"{mean:.3f}" for mean in means))
 
 
 def against(
@@ -312,6 +358,12 @@ def against(
         for sample in samples
     )
     report(heats, [(ours, peer)], rounds)
+
+
+@on_samples(lambda sample: sample.is_float_grid, LEVEL, ROUNDS)
+def grids(samples: list[Sample], level: int, rounds: int) -> None:
+    """Float grids as plain bytes, against pcodec's default."""
+    against("pcodec", lambda sample: by_pcodec(sample.arrays()), samples, level, rounds)
 
 
 @on_samples(lambda sample: sample.is_weights, LEVEL, ROUNDS)
@@ -345,19 +397,6 @@ def chunks(samples: list[Sample], level: int, rounds: int) -> None:
         click.echo(f"\nChunks of up to {title}\n")
         pairs = [("Zarr", "plain calls"), ("Zarr", "pcodec")]
         report(map(partial(heat, most), samples), pairs, rounds)
-
-
-@main.command(hidden=True)
-def serve() -> None:
-    """Answer a `Release`."""
-    while sys.stdin.buffer.peek(1):
-        match pickle.load(sys.stdin.buffer):
-            case "load", _, data, level:
-                loaded = by_ktc([data], level)
-                print(loaded.size, flush=True)
-            case "seconds", direction, _:
-                timer = loaded.time_encoding if direction == "encode" else loaded.time_decoding
-                print(timer(), flush=True)
 
 
 if __name__ == "__main__":
