@@ -24,6 +24,7 @@ from kt_coder.unpacking import unpack
 
 EXISTING = click.Path(exists=True, path_type=Path)
 SMALLEST, LARGEST = 2_000, 300_000
+RUNS = 3
 LEAVES_ALONE = Mix().limited_to(0)
 HEADINGS = (
     "| from | files | rebuilt | larger | bytes | records | left alone | level 5 |\n"
@@ -94,7 +95,8 @@ def both_ways(model: Model, data: Buffer) -> tuple[float, float]:
     """The CPU time to encode, and to decode."""
     coded = model.encode(data, len(data))
     encode = partial(model.encode, data, len(data))
-    return call_seconds(encode), call_seconds(partial(coded.model.decode, coded.payload, len(data)))
+    decode = partial(coded.model.decode, coded.payload, len(data))
+    return call_seconds(encode, RUNS), call_seconds(decode, RUNS)
 
 
 def files_in(paths: Iterable[Path]) -> list[Path]:
@@ -110,32 +112,19 @@ def main() -> None:
 @main.command()
 @click.argument("sources", nargs=-1, type=EXISTING)
 def containers(sources: tuple[Path, ...]) -> None:
-    """Each file at level 5: its sizes, and its time over that of its unpacked contents."""
-    click.echo("| file | bytes | left alone | level 5 | records | compress | decompress |")
-    click.echo("|---|--:|--:|--:|--:|--:|--:|")
+    """Each file at level 5: its time over that of its unpacked contents."""
+    click.echo("| file | bytes | contents | records | compress | decompress |")
+    click.echo("|---|--:|--:|--:|--:|--:|")
     for path in files_in(sources):
         data = path.read_bytes()
         if not (found := unpacked(data)):
             click.echo(f"| {path.name} | {len(data):,} | nothing to unpack |")
             continue
-        records = sum(len(layer.record) for layer in found.layers)
-        sizes = len(data), size_left_alone(data), restored_size(data), records
+        sizes = len(data), len(found.data), sum(len(layer.record) for layer in found.layers)
         contents = both_ways(LEAVES_ALONE.told_of(found.arrays), found.data)
         ratios = (own / other for own, other in zip(both_ways(Mix(), data), contents, strict=True))
         cells = *(f"{size:,}" for size in sizes), *(f"{ratio:.2f}" for ratio in ratios)
         click.echo(f"| {path.name} | {' | '.join(cells)} |")
-
-
-@main.command()
-@click.argument("sources", nargs=-1, type=EXISTING)
-def in_vain(sources: tuple[Path, ...]) -> None:
-    """For files with nothing worth unpacking: the CPU time to compress, and to look alone."""
-    click.echo("| file | bytes | compress, ms | looking, ms |\n|---|--:|--:|--:|")
-    for path in files_in(sources):
-        data = path.read_bytes()
-        whole = call_seconds(partial(kt_coder.compress, data, threads=1))
-        look = call_seconds(lambda data=data: Mix().memory_to_unpack(data) and unpacked(data))
-        click.echo(f"| {path.name} | {len(data):,} | {1000 * whole:.1f} | {1000 * look:.2f} |")
 
 
 def summarise(name: str, files: Iterable[bytes]) -> None:
@@ -154,7 +143,7 @@ def summarise(name: str, files: Iterable[bytes]) -> None:
 
 @main.command()
 @click.argument("sources", nargs=-1, type=EXISTING, required=True)
-@click.option("--count", default=150, help="Streams from each encoder.")
+@click.option("--count", default=100, help="Streams from each encoder.")
 @click.option("--encoder", "names", multiple=True, type=click.Choice(ENCODERS))
 def encoders(sources: tuple[Path, ...], count: int, names: tuple[str, ...]) -> None:
     """Round-trip files drawn from SOURCES, after each encoder has deflated them at any level."""
@@ -164,19 +153,6 @@ def encoders(sources: tuple[Path, ...], count: int, names: tuple[str, ...]) -> N
         rng = random.Random(name)
         drawn = rng.sample(paths, min(count, len(paths)))
         summarise(name, (ENCODERS[name](path.read_bytes(), rng) for path in drawn))
-
-
-@main.command()
-@click.argument("sources", nargs=-1, type=EXISTING, required=True)
-@click.option("--count", default=150, help="Files of each kind.")
-def found(sources: tuple[Path, ...], count: int) -> None:
-    """Round-trip the .gz, .png and .jar files in SOURCES, whoever wrote them."""
-    paths = [path for path in files_in(sources) if path.stat().st_size <= LARGEST]
-    click.echo(HEADINGS)
-    for suffix in ".gz", ".png", ".jar":
-        alike = [path for path in paths if path.suffix == suffix]
-        if drawn := random.Random(0).sample(alike, min(count, len(alike))):
-            summarise(suffix, (path.read_bytes() for path in drawn))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,14 @@
 """Dictionaries against zstd's: on the lines of files, and on new versions. Needs Linux and `zstd`.
 
     python benchmarks/dictionaries.py messages FILE... [--level N]
-    python benchmarks/dictionaries.py tars FOLDER OLD.tar NEW.tar [--touch]
     python benchmarks/dictionaries.py patch OLD NEW [--level N]
 
 Rivals take turns, and each ratio of times is the median of those turns' ratios of CPU time.
 """
 
 import argparse
-import io
 import itertools
-import random
 import statistics
-import tarfile
 import tempfile
 from collections.abc import Callable
 from compression import zstd
@@ -22,7 +18,7 @@ from timing import KTC, call_seconds, command_cost
 
 import kt_coder
 
-SAMPLE, MESSAGE, TAR = 300_000, 200, 40_000_000  # bytes
+SAMPLE, MESSAGE = 300_000, 200  # bytes
 ZSTD_SIZES = 16 << 10, 48 << 10, 110 << 10, SAMPLE  # it gets the best of these dictionaries
 TURNS = 7
 
@@ -60,28 +56,6 @@ def messages(path: Path, level: int) -> float:
     return ours / theirs
 
 
-def tars(folder: Path, old: Path, new: Path, touch: bool) -> None:
-    """Of Python sources. One in 50 is edited, with lines from the files that are left over."""
-    rng, paths = random.Random(0), iter(sorted(folder.rglob("*.py")))
-    with tarfile.open(old, "w") as before, tarfile.open(new, "w") as after:
-        files, size = [], 0
-        while size < TAR:
-            files.append((path := next(paths), data := path.read_bytes()))
-            size += len(data) + 768
-        spare = b"".join(map(Path.read_bytes, itertools.islice(paths, 1000))).splitlines(True)
-        edited = set(rng.sample(range(len(files)), len(files) // 50))
-        for index, (path, data) in enumerate(files):
-            lines = data.splitlines(keepends=True)
-            for _ in range(rng.randint(1, 8) * (index in edited)):
-                at, source = rng.randint(0, len(lines)), rng.randrange(len(spare))
-                lines[at : at + rng.randint(0, 10)] = spare[source : source + rng.randint(1, 20)]
-            later = 86_400 * (touch or index in edited)
-            for tar, content, delay in (before, data, 0), (after, b"".join(lines), later):
-                member = tarfile.TarInfo(str(path.relative_to(folder)))
-                member.size, member.mtime = len(content), 1_700_000_000 + delay
-                tar.addfile(member, io.BytesIO(content))
-
-
 def patch(old: Path, new: Path, level: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs, alone, restored = (Path(scratch, name) for name in "abcd")
@@ -107,17 +81,14 @@ def patch(old: Path, new: Path, level: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("job", choices=("messages", "tars", "patch"))
+    parser.add_argument("job", choices=("messages", "patch"))
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--level", type=int, default=5)
-    parser.add_argument("--touch", action="store_true", help="change every member's time")
     given = parser.parse_args()
     if given.job == "messages":
         print("| lines of | plain | zstd | pack | ratio | µs | packing | unpacking |")
         ratios = [messages(file, given.level) for file in given.files]
         print(f"geometric mean: {statistics.geometric_mean(ratios):.3f}")
-    elif given.job == "tars":
-        tars(*given.files, given.touch)
     else:
         print("| new | plain | alone | zstd | patch | s: zstd | patch | restore | alone | ratio |")
         patch(*given.files, given.level)
