@@ -24,7 +24,7 @@ lazy from kt_coder.container.incremental import Compressor, Decompressor
 lazy from kt_coder.container.one_shot import compress, decompress
 lazy from kt_coder.kit.compiled import Compiled
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Compiled",
     "Compressor",

@@ -9,7 +9,7 @@ import pytest
 from support.numbers import KINDS, field, in_digits, methods_for, random_numbers, stored_as
 from support.samples import noise
 
-from kt_coder import CorruptError
+from kt_coder import CorruptError, compress
 from kt_coder.coder.channel import Channel
 from kt_coder.coder.range_coder import ENCODE
 from kt_coder.models.numbers.layout import DTYPES, MAX_CHANNELS, Effort, Layout, Method
@@ -154,3 +154,9 @@ def test_a_lattice_without_a_step_is_refused():
         channel.code_uniform(value, choices)
     with pytest.raises(CorruptError, match=r"the step 0\.0"):
         Numbers(Layout("<f4"), Effort(Method.SHAPED)).decode(channel.finish(), 40)
+
+
+def test_mono_sound_that_is_stored_as_stereo_costs_little_more():
+    left = np.random.default_rng(0).normal(0, 2000, 100_000).astype("<i2")
+    twice = compress(np.stack([left, left], axis=1))
+    assert len(twice) < 1.05 * len(compress(left))

@@ -15,7 +15,7 @@ from kt_coder.native.scalars import select
 MOST_SIZES = 2 * LANES
 _MEAN_RATE, _MEAN_ERROR_RATE = 2.0**-10, 2.0**-7
 _SHARE_RATE, _MOST_SURPRISE = 2.0**-6, 8.0
-_LEAST_SHARE, _MOST_SHARE = 2.0**-8, 4.0
+_LEAST_SHARE, _MOST_SHARE = 2.0**-12, 4.0  # low enough that a copied channel costs little
 _OUTLIER = 0.375  # of its error, by which a lesson's spread grows
 
 
