@@ -1,8 +1,6 @@
 """The reader in docs/format/deflate.md must decode what `mix` writes for deflate streams."""
 
-import re
 import zlib
-from types import SimpleNamespace
 
 import pytest
 from support.containers import (
@@ -14,7 +12,7 @@ from support.containers import (
     whimsically_deflated,
     zip_of,
 )
-from support.pages import ROOT, RangeReader
+from support.pages import format_reader
 from support.samples import dna, noise, prose, table
 
 from kt_coder.models.mix.model import Mix
@@ -22,15 +20,10 @@ from kt_coder.unpacking.record import writer
 from kt_coder.unpacking.record.encoders import KNOWN
 from kt_coder.unpacking.record.matcher import LEAST_HABITS, MOST_HABITS, Habits
 
-PAGES = "mixer", "presets", "transforms", "segments", "deflate"
-
 
 @pytest.fixture(scope="module")
 def page():
-    text = "".join((ROOT / f"docs/format/{name}.md").read_text(encoding="utf-8") for name in PAGES)
-    names = {"RangeReader": RangeReader}
-    exec("".join(re.findall(r"```py\n(.*?)```", text, re.DOTALL)), names)
-    return SimpleNamespace(**names)
+    return format_reader("mixer", "presets", "transforms", "segments", "deflate")
 
 
 def check_layers(page, data):

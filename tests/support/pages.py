@@ -30,10 +30,12 @@ def documented(page, start, **names):
 RangeReader = documented("format/coder.md", "class RangeReader")["RangeReader"]
 
 
-def format_reader():
-    """The names that the specification of `mix` defines."""
-    pages = "mixer", "presets", "transforms", "numbers", "sorting", "segments", "dictionaries"
-    pages += ("format-1",)
+_OF_MIX = "mixer", "presets", "transforms", "numbers", "sorting", "segments", "dictionaries"
+
+
+def format_reader(*pages):
+    """The names that those pages define; by default, the specification of `mix`."""
+    pages = pages or (*_OF_MIX, "format-1")
     text = "".join((ROOT / f"docs/format/{name}.md").read_text(encoding="utf-8") for name in pages)
     names = {"RangeReader": RangeReader}
     exec("".join(re.findall(r"```py\n(.*?)```", text, re.DOTALL)), names)
