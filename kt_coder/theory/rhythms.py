@@ -31,10 +31,7 @@ def find_rhythm(data: Buffer, length: int, alphabet: int) -> Rhythm:
         return Rhythm(False, 0, math.inf)
 
     def coded(choice: tuple[bool, int], stop: int) -> float:
-        is_period, step = choice
-        opening = 0 if is_period else min(step, stop)
-        losses = running_losses(data, stop, alphabet, is_period, step, start=opening)
-        return float(opening * math.log2(alphabet) + losses[-1])
+        return float(running_losses(data, stop, alphabet, *choice)[-1])
 
     choices = [(is_period, step) for step in _STEPS for is_period in (True, False)]
     choice = min(choices, key=lambda each: coded(each, min(length, _SAMPLE)))
@@ -42,24 +39,18 @@ def find_rhythm(data: Buffer, length: int, alphabet: int) -> Rhythm:
 
 
 def running_losses(
-    data: Buffer,
-    stop: int,
-    alphabet: int,
-    is_period: bool,
-    step: int,
-    *,
-    start: int = 0,
-    stretch: int = 1 << 62,
+    data: Buffer, stop: int, alphabet: int, is_period: bool, step: int, *, stretch: int = 1 << 62
 ) -> Any:
-    """KT's log loss from `start` on, before each `stretch` symbols and then at `stop`.
+    """KT's log loss before each `stretch` symbols and then at `stop`.
 
-    A symbol's context is its place in the period, or else the one `step` back, which is 0 if there
-    is none. There are up to 256 symbols.
+    A symbol's context is its place in the period, or else the one `step` back; if there is none,
+    it costs lg `alphabet`. There are up to 256 symbols.
     """
     contexts = step if is_period else alphabet
     weights = np.ones((contexts, alphabet), np.uint32)  # twice the count, and 1
     totals = np.full(contexts, alphabet, np.uint32)
-    losses = np.zeros((stop - start) // stretch + 2)
+    start = 0 if is_period else min(step, stop)
+    losses = np.minimum(np.arange(stop // stretch + 2.0) * stretch, start) * math.log2(alphabet)
     _add_up[is_period](data, start, stop, alphabet, step, stretch, weights, totals, losses)
     return losses
 
@@ -78,17 +69,17 @@ def _add_up(
     losses: F64s,
 ) -> None:
     bits, phase = 0.0, 0
-    for number in range((stop - start) // stretch + 1):
-        first = start + number * stretch
+    for number in range(stop // stretch + 1):
+        first = number * stretch
         end = min(first + stretch, stop)
-        for batch in range(first, end, _SAFE_PRODUCT):
+        for batch in range(max(first, start), end, _SAFE_PRODUCT):
             numerator = denominator = 1.0
             for index in range(batch, min(batch + _SAFE_PRODUCT, end)):
-                context = phase if is_period else data[index - step] if index >= step else 0
+                context = phase if is_period else data[index - step]
                 cell = context * alphabet + data[index]
                 weight, total = weights[cell], totals[context]
                 weights[cell], totals[context] = weight + 2, total + 2
                 numerator, denominator = numerator * weight, denominator * total
                 phase = select(phase + 1 < step, phase + 1, 0)
             bits += log2(denominator / numerator)
-        losses[number + 1] = bits
+        losses[number + 1] += bits

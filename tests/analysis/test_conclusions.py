@@ -1,5 +1,6 @@
 """What `identify` concludes, on sources inside and outside its classes."""
 
+import itertools
 import json
 
 import numpy as np
@@ -30,6 +31,29 @@ def test_a_planted_chain_is_named_and_fits(alphabet, order):
     assert (f"order {order}" if order else "independent letters") in result.conclusion
     entropy = conditional_entropy(symbols, random_rows(alphabet, order, order))
     assert entropy < result.entropy_rate_at_most < entropy + 0.35
+
+
+@pytest.mark.parametrize("period, repeats", [(3, 99), (3, 10_000), (4, 99), (12, 99), (300, 30)])
+def test_a_cycle_of_different_symbols_has_order_1(period, repeats):
+    for start in range(3):
+        cycle = np.roll(range(period), start)
+        assert "is a Markov chain of order 1," in identify(np.tile(cycle, repeats)).conclusion
+
+
+@pytest.mark.parametrize("cycle", [(0, 0, 1, 2), (0, 1, 0, 2), (0, 0, 1, 1, 2, 2)])
+@pytest.mark.parametrize("repeats", [99, 3000])
+def test_a_cycle_has_one_conclusion_whatever_its_labels_and_start(cycle, repeats):
+    forms = itertools.product(itertools.permutations(range(3)), range(len(cycle)))
+    cycles = (np.take(labels, np.roll(cycle, start)) for labels, start in forms)
+    assert len({identify(np.tile(each, repeats)).conclusion for each in cycles}) == 1
+
+
+@pytest.mark.parametrize("alphabet", [2, 3, 6, 8])
+def test_scores_do_not_depend_on_the_labels(alphabet):
+    symbols = np.array(chain(alphabet, 2, 500, seed=0))
+    results = identify(symbols), identify((symbols + 1) % alphabet)
+    first, second = ([each.phi_bits for each in (r.hypothesis, *r.runners_up)] for r in results)
+    assert first == pytest.approx(second)
 
 
 def test_a_short_sticky_chain_in_any_form():

@@ -1,5 +1,6 @@
 """`identify` and `ktc identify`, on data whose source is known."""
 
+import itertools
 import json
 import runpy
 from pathlib import Path
@@ -11,7 +12,7 @@ from support.pages import ROOT
 from support.planted import random_machine, sample, table
 from support.samples import noise, prose
 
-from kt_coder import identify, models
+from kt_coder import identify
 from kt_coder.analysis.identification import racing, search
 from kt_coder.analysis.identification.plot import identification_figure
 from kt_coder.models.stubborn.race import Chain, KTMachine, Periodic
@@ -83,15 +84,21 @@ def test_bytes_are_read_both_ways_unless_told():
     assert identify(packed).hypothesis.machine == Periodic("0010111", 0.0625)
     assert identify(packed).row_length is None
     assert identify(packed, "bytes").unit == "bytes"
-    assert identify(b"abcabd" * 2000).hypothesis.machine == KTMachine(1, 3, by_decisions=True)
+    assert identify(b"abcabd" * 2000).hypothesis.machine == KTMachine(1, 3)
+
+
+def p_one_at(chain, bits, index):
+    return chain.p_one[sum(int(bits[index - 1 - back]) << back for back in range(chain.order))]
 
 
 def test_the_report_adds_up():
     bits, shares = sample(STICKY, 30_001, 0), []
     result = identify(bits, progress=shares.append)
-    coded, _ = models.Stubborn("binary").measure(np.packbits(bits), len(bits))
+    starts, machines, _ = zip((0, result.first_machine, 0), *result.switches, strict=True)
+    held = zip(machines, itertools.pairwise([*starts, len(bits)]), strict=True)
+    p_one = np.array([p_one_at(machine, bits, at) for machine, span in held for at in range(*span)])
     gaps_bits = sum(switch.gap_bits for switch in result.switches)
-    assert result.log_loss_bits == pytest.approx(coded.log_loss_bits)
+    assert result.log_loss_bits == pytest.approx(-np.log2(np.where(bits, p_one, 1 - p_one)).sum())
     assert result.log_loss_bits == pytest.approx(result.hypothesis.phi_bits + gaps_bits)
     assert result.switches[-1].machine == STICKY and len(result.switches) == result.switch_count
     assert result.mistakes == pytest.approx(len(bits) / 6, rel=0.05)

@@ -68,10 +68,46 @@ def test_the_compiled_race_makes_the_choices_of_the_python_rule():
     assert race.gaps_bits == pytest.approx(rule.certificate().gaps_bits)
 
 
+class AfterOpening(ByteKT):
+    """All bytes are equally likely until there is a whole context."""
+
+    def __init__(self, order, stride):
+        super().__init__(order, stride)
+        self.left = order * stride
+
+    def predict(self):
+        return np.ones(256) if self.left > 0 else super().predict()
+
+    def update(self, byte):
+        super().update(byte)
+        self.left -= 1
+        if self.left >= 0:
+            self.counts.clear()
+
+
+def race_with_openings(data):
+    machines = [KTMachine(0, 1, learns=False), *KT_CLASS]
+    race = KTRace(len(data), {machine: machine_size(i) for i, machine in enumerate(machines)})
+    race.skip_openings(len(data))
+    return race
+
+
+def test_openings_charged_at_once_give_the_choices_of_the_python_rule():
+    uniform = AfterOpening(0, 1)
+    uniform.left = math.inf
+    rule = Stubborn([uniform, *(AfterOpening(*machine[:2]) for machine in KT_CLASS)])
+    race = race_with_openings(CHANGING)
+    for index, byte in enumerate(CHANGING):
+        rule.update(byte)
+        race.follow(CHANGING, index, index + 1)
+        assert race.held.phi_bits == pytest.approx(rule.phi_bits)
+    assert race.switches == len(rule.switches) > 1
+
+
 @pytest.mark.parametrize("stretch", [1, 50])
 def test_foretold_losses_change_no_choice(stretch):
     data = CHANGING * 9 + prose(5000)
-    plain, told, finals = KTRace(len(data), KT_CLASS), KTRace(len(data), KT_CLASS), {}
+    plain, told, finals = race_with_openings(data), race_with_openings(data), {}
     for stride in 1, 2, 3, 4:
         losses = running_losses(data, len(data), 256, False, stride, stretch=stretch)
         told.foretell(KTMachine(1, stride), losses, stretch)
@@ -85,7 +121,7 @@ def test_foretold_losses_change_no_choice(stretch):
     assert finals == pytest.approx({machine: losses[machine] for machine in finals})
 
 
-def least_scores(bits):
+def least_scores(bits, skips_openings):
     """The least score in the binary class after each bit, trying every value in every context."""
     best = np.arange(1.0, len(bits) + 1)
     padded = "0" * 8 + "".join(map(str, bits))
@@ -93,19 +129,22 @@ def least_scores(bits):
         if 4 * shape.size < best[-1]:
             costs = -np.log2([1 - np.array(shape.menu), shape.menu])
             losses, scores = np.zeros((shape.contexts, len(shape.menu))), []
+            opening = shape.order * skips_openings
             for t, bit in enumerate(bits):
                 context = t % shape.period if shape.period else int(padded[t : t + 8], 2)
-                losses[context % shape.contexts] += costs[bit]
-                scores.append(4 * shape.size + losses.min(axis=1).sum())
+                losses[context % shape.contexts] += costs[bit] * (t >= opening)
+                scores.append(4 * shape.size + min(opening, t + 1) + losses.min(axis=1).sum())
             best = np.minimum(best, scores)
     return best
 
 
+@pytest.mark.parametrize("skips_openings", [False, True])
 @pytest.mark.parametrize("seed", range(2))
-def test_binary_search_is_exact_at_every_step(seed):
+def test_binary_search_is_exact_at_every_step(seed, skips_openings):
     bits = phases(seed, 600)
-    data, race = np.packbits(bits).tobytes(), BinaryRace()
-    for index, (bit, least) in enumerate(zip(bits, least_scores(bits), strict=True)):
+    data, race = np.packbits(bits).tobytes(), BinaryRace(skips_openings=skips_openings)
+    scores = least_scores(bits, skips_openings)
+    for index, (bit, least) in enumerate(zip(bits, scores, strict=True)):
         before, p_one = race.held, race.learner().predict(data, index)
         kept_phi = before.phi_bits - math.log2(p_one if bit else 1 - p_one)
         race.follow(data, index, index + 1)

@@ -60,9 +60,10 @@ def test_the_code_for_a_lag_or_period_sums_to_at_most_1():
 @pytest.mark.parametrize("is_period", [False, True])
 def test_running_losses_are_those_of_the_counts_so_far(is_period):
     symbols = np.random.default_rng(0).integers(3, size=1000, dtype=np.uint8)
-    contexts = np.arange(1000) % 7 if is_period else np.append([0] * 7, symbols[:-7])
+    contexts = np.arange(1000) % 7 if is_period else np.roll(symbols, 7)
+    cells, start = 3 * contexts + symbols, 0 if is_period else 7
     expected = [
-        kt_bits(np.bincount(3 * contexts[:stop] + symbols[:stop], minlength=21).reshape(7, 3), 3)
+        start * np.log2(3) + kt_bits(np.bincount(cells[start:stop], minlength=21).reshape(7, 3), 3)
         for stop in (300, 600, 900, 1000)
     ]
     losses = running_losses(symbols, 1000, 3, is_period, 7, stretch=300)

@@ -22,6 +22,9 @@ RUNNERS_UP = 5
 _TRACE_POINTS = 200
 _MOST_STRETCHES, _SHORTEST_STRETCH = 1 << 13, 32  # after which a long stride's loss is noted
 
+# Decisions depend on the alphabet's order. Up to here, one estimator for all does as well.
+_FEW_SYMBOLS = 8
+
 # Without it, a high order would win on noise, by contexts that never recur and so learn nothing.
 _UNIFORM = KTMachine(0, 1, learns=False)
 
@@ -62,18 +65,24 @@ def part(progress: Progress, whole: float) -> Progress:
 
 def least_score_on_bits(sequence: Symbols) -> float:
     """Of the machines that `run_stubborn` would race, from counts and so in far less time."""
-    return next(BinaryRace().standings(sequence.packed(), sequence.count)).phi_bits
+    race = BinaryRace(skips_openings=True)
+    return next(race.standings(sequence.packed(), sequence.count)).phi_bits
 
 
 def run_stubborn(sequence: Symbols, progress: Progress) -> Run:
+    """No machine imagines zeros before the start, which would make the first label special."""
     if sequence.is_binary:
-        return _run(BinaryRace(), sequence.packed(), sequence.count, progress)
+        return _run(BinaryRace(skips_openings=True), sequence.packed(), sequence.count, progress)
     data, count, alphabet = sequence.data, sequence.count, sequence.alphabet
-    listed = [_UNIFORM, *kt_class(alphabet, by_decisions=True)]
+    shapes = kt_class(alphabet, by_decisions=True)
+    listed = [_UNIFORM, *(each._replace(by_decisions=alphabet > _FEW_SYMBOLS) for each in shapes)]
     machines = {machine: machine_size(index) for index, machine in enumerate(listed)}
-    if sequence.kind != "bytes":
-        return _run(KTRace(len(data), machines, alphabet), data, count, progress)
-    race, by_stride = KTRace(count, machines | _LONG_STRIDES, alphabet), {}
+    has_rows = sequence.kind == "bytes"
+    race = KTRace(len(data), machines | _LONG_STRIDES if has_rows else machines, alphabet)
+    race.skip_openings(count)
+    if not has_rows:
+        return _run(race, data, count, progress)
+    by_stride = {}
     stretch = max(count // _MOST_STRETCHES, _SHORTEST_STRETCH)
     for stride in range(1, MAX_STRIDE + 1):
         losses = running_losses(data, count, alphabet, False, stride, stretch=stretch)

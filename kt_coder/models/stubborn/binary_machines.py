@@ -97,7 +97,7 @@ def _best_pick(shape: _Shape, context: int) -> int:
 def _catch_up(state: _State, entry: int, data: U8s, now: int) -> None:
     shape = state.shapes[entry]
     count_up_to(shape.counts[0], data, now)
-    phi = shape.prior_bits
+    phi = shape.prior_bits + min(shape.counts[0].opening, now)
     for context in range(shape.counts[0].contexts):
         phi += _loss(shape, context, _best_pick(shape, context))
     post(state.board, entry, phi, now)
@@ -209,13 +209,17 @@ def _best_picks(state: _State, entry: int, picks: I64s) -> None:
 
 
 class BinaryRace(Race):
-    """A race on any number of bits, in under a megabyte."""
+    """A race on any number of bits, in under a megabyte.
+
+    A chain takes the bits before the start for zeros, or with `skips_openings` pays 1 for each bit
+    that has no whole context. Until those are over it is behind the fair coin, so never held.
+    """
 
     _code, _follow, _catch_up = _code, _follow, _catch_up_entry
 
-    def __init__(self) -> None:
+    def __init__(self, *, skips_openings: bool = False) -> None:
         families = {(shape.order, shape.period) for shape in shapes()}
-        counts = {family: new_bit_counts(*family) for family in families}
+        counts = {(k, q): new_bit_counts(k, q, k if skips_openings else 0) for k, q in families}
         self._shapes = [  # these own the memory that their copies in the state point to
             _Shape(
                 counts=counts[shape.order, shape.period],

@@ -22,19 +22,21 @@ class BitCounts(Struct):
     contexts: int
     comb: int  # for a period, a word with the top bit and every period-th after it set; else 0
     table: I64s  # zeros, then ones, for each context
+    opening: int  # how many bits at the start are not counted
     seen: int
     context: int  # of the next bit
 
 
-def new_bit_counts(order: int, period: int) -> BitCounts:
+def new_bit_counts(order: int, period: int, opening: int) -> BitCounts:
     contexts = period or 1 << order
     comb = sum(1 << place for place in range(_WORD_BITS - 1, -1, -period)) if period else 0
-    return BitCounts(contexts=contexts, comb=comb, table=array("q", [0, 0]) * contexts)
+    table = array("q", [0, 0]) * contexts
+    return BitCounts(contexts=contexts, comb=comb, table=table, opening=opening)
 
 
 @inline
 def count_bit(counts: BitCounts, bit: int) -> None:
-    counts.table[2 * counts.context + bit] += 1
+    counts.table[2 * counts.context + bit] += counts.seen >= counts.opening
     counts.seen += 1
     if counts.comb:
         counts.context = _next_phase(counts, counts.context)

@@ -241,14 +241,28 @@ class KTRace(Race):
         one = _Weight(fraction=1.0)
         self._state = _State(board=self._board, runners=self._runners, gaps=one, spent=one)
 
+    def skip_openings(self, count: int) -> None:
+        """Before a race on `count` symbols, charge lg m for each one that has no whole context.
+
+        It is charged at once, so the first machine must hold all symbols equally likely: that one
+        is ahead of any other until the other's opening is over.
+        """
+        for entry, (machine, size) in enumerate(self._machines):
+            if opening := min(machine.order * machine.stride, count):
+                bits = SIZE_COST * size + opening * math.log2(self._tables[entry].alphabet)
+                weight = _Weight(fraction=2 ** (-bits % 1), exponent=math.floor(-bits))
+                self._runners[entry].weight = weight
+                post(self._board, entry, _score(weight), opening)
+
     def foretell(self, machine: KTMachine, losses: Any, stretch: int) -> None:
         """Before the race, give an array of a machine's log loss after each `stretch` symbols.
 
         Those bound its score from below, so it need run only while it is near the lead. With
         hundreds of machines, that saves loading each table into the cache again and again.
         """
-        runner = self._runners[self._entry_of[machine]]
-        self._floors.append(losses + (runner.weight.bits() - _FLOOR_SLACK))
+        entry = self._entry_of[machine]
+        runner, (_, size) = self._runners[entry], self._machines[entry]
+        self._floors.append(losses + (SIZE_COST * size - _FLOOR_SLACK))
         runner.floor_step, runner.floors = stretch, self._floors[-1]
 
     @property
