@@ -110,6 +110,39 @@ def test_a_first_row_of_data_is_not_taken_for_a_header():
         read(lines("{:08b}\n", head="0110l101\n"), "digits")
 
 
+ROLLS = [1 + byte % 6 for byte in noise(300)]
+
+
+@pytest.mark.parametrize("values", [ROLLS, ROLLS[:60], list(map(float, BITS))], ids=len)
+def test_the_0_above_a_series_with_no_name_is_a_header(values):
+    content = pd.Series(values).to_csv(index=False).encode()
+    found = read(content, typed_kind(content))
+    assert labels_of(found) == values
+    assert found.notes[0] == "Skipped a heading: 0." and "--column all" in found.notes[1]
+    assert labels_of(read(content, "values", "all")) == [0, *values]
+
+
+def test_the_numbers_above_columns_with_no_names_are_a_header():
+    content = pd.DataFrame(np.reshape(ROLLS, (-1, 3))).to_csv(index=False)
+    assert labels_of(read(content, "values", 2)) == ROLLS[1::3]
+
+
+@pytest.mark.parametrize(
+    "values, alphabet",
+    [
+        ([0, *ROLLS * 200, 0], None),
+        ([0, *ROLLS], "0..6"),
+        ([0, *ROLLS[:9]], None),
+        ([7, *ROLLS], None),
+        ([0] + [1] * 99, None),
+        ([*range(300)], None),
+    ],
+    ids=["recurs late", "declared", "few", "not 0", "bits", "all differ"],
+)
+def test_a_first_number_that_may_well_be_data_is_kept(values, alphabet):
+    assert labels_of(read(lines("{}\n", values), "values", None, alphabet)) == values
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -178,6 +211,42 @@ def test_fasta(end):
     )
     assert "".join(labels_of(found)) == "ACGTACGNTT"
     assert "2 FASTA headers" in found.notes[0] and "Lower case" in found.notes[1]
+
+
+LOCUS = 'LOCUS       X1     600 bp    DNA\nFEATURES\n     gene   1..9\n     /gene="x"\nORIGIN\n'
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "head, line, tail",
+    [
+        (">one 1\n", "{first:9} {blocks}\n", ""),
+        (">one 1\n", "{blocks}   {last}\n", ""),
+        ("", "{first:9} {blocks}\n", ""),
+        ("ORIGIN\n", "{first:9} {blocks}\n", "//\n"),
+        (LOCUS, "{first:9} {blocks}\n", "//\n"),
+    ],
+    ids=["FASTA", "FASTA, on the right", "bare", "from ORIGIN", "GenBank"],
+)
+def test_position_numbers_are_no_letters(head, line, tail, end):
+    bases = dna(600).decode()
+    blocks = [bases[at : at + 10].lower() for at in range(0, 600, 10)]
+    body = "".join(
+        line.format(first=10 * at + 1, last=10 * at + 60, blocks=" ".join(blocks[at : at + 6]))
+        for at in range(0, 60, 6)
+    )
+    content = (head + body + tail).replace("\n", end).encode()
+    assert typed_kind(content) == "letters"
+    found = read(content, "letters")
+    assert "".join(labels_of(found)) == bases and "10 position numbers" in found.notes[0]
+
+
+def test_other_numbers_are_no_positions():
+    assert "".join(labels_of(read(">states\n0110 2\n1 201\n", "letters"))) == "011021201"
+    assert typed_kind(lines("{1} {0}\n", "ACGT" * 50).encode()) != "letters"
+    assert read("1 In the beginning\n2 And the earth\n", "letters").labels[:2] == ("1", "2")
+    with pytest.raises(SymbolError, match="no ORIGIN"):
+        read(LOCUS.removesuffix("ORIGIN\n"), "letters")
 
 
 def test_fastq():

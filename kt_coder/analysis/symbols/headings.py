@@ -14,6 +14,7 @@ type Row = list[str]
 MOST_HEADINGS = 20
 
 _RARE = 0.01  # the chance that a row of data holds a label that no other does
+_RARE_NUMBER = 0.05  # the same, where the row is also just what pandas would write
 _NO_VALUE = re.compile(r"#?n/?a|nan|null|none|-?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
 _TOTAL = re.compile(r"\W*(total|sum|mean|average)\b", re.IGNORECASE)
 
@@ -25,8 +26,8 @@ class _Later:
         self.cells = cells
         numerals = sum(count for cell, count in cells.items() if is_numeral(cell))
         self.is_numeric = numerals > NEARLY_ALL * cells.total()
-        singles = sum(count == 1 for count in cells.values())
-        self.is_small_set = bool(cells) and singles <= _RARE * cells.total()
+        self.singles = sum(count == 1 for count in cells.values())
+        self.is_small_set = bool(cells) and self.singles <= _RARE * cells.total()
         self.has_numbers = numerals > 0
 
     def is_usual(self, cell: str) -> bool:
@@ -34,6 +35,21 @@ class _Later:
         is_seen = cell in self.cells or all(word in self.cells for word in words)
         is_number = all(map(is_numeral, words)) or 2 * sum(map(str.isdigit, cell)) > len(cell) + 1
         return is_seen or (is_number and self.has_numbers) or bool(_NO_VALUE.fullmatch(cell))
+
+    def rules_out(self, number: str) -> bool:
+        """Whether it is missing from so many recurring numbers that it is hardly one of them."""
+        is_settled = len(self.cells) > 1 and self.singles + 1 <= _RARE_NUMBER * self.cells.total()
+        return self.is_numeric and is_settled and number not in self.cells
+
+
+def has_numbered_header(rows: list[Row], known: Collection[str]) -> bool:
+    """pandas calls columns that have no names 0, 1, 2 and so on."""
+    if not rows or rows[0] != list(map(str, range(len(rows[0])))):
+        return False
+    return all(len(row) == len(rows[0]) for row in rows) and any(
+        name not in known and _Later(Counter(filter(None, cells))).rules_out(name)
+        for name, *cells in zip(*rows, strict=True)
+    )
 
 
 def count_headings(rows: list[Row], is_table: bool, known: Collection[str]) -> int:

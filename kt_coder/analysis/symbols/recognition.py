@@ -7,7 +7,7 @@ from kt_coder.analysis.symbols.arrays import NPY_MAGIC
 from kt_coder.analysis.symbols.headings import MOST_HEADINGS
 from kt_coder.analysis.symbols.labels import is_numeral
 from kt_coder.analysis.symbols.letters import title_of
-from kt_coder.analysis.symbols.residues import is_fasta, is_fastq
+from kt_coder.analysis.symbols.residues import holds_residues
 from kt_coder.analysis.symbols.sequences import SymbolError
 from kt_coder.analysis.symbols.tables import ManyColumnsError
 from kt_coder.analysis.symbols.text import NEARLY_ALL, SAMPLE, as_text
@@ -54,7 +54,7 @@ def hint(kind: str | None) -> str | None:
 
 
 def _kind_of(text: str) -> str | None:
-    if is_fasta(text) or is_fastq(text):
+    if holds_residues(text):
         return "letters"
     with contextlib.suppress(SymbolError):
         if from_digits(text, None).count >= _FEWEST_SYMBOLS:

@@ -14,6 +14,7 @@ from kt_coder.analysis.symbols.headings import (
     MOST_HEADINGS,
     Row,
     count_headings,
+    has_numbered_header,
     note_on,
     total_row,
 )
@@ -30,6 +31,8 @@ _SPACES = " "  # as a delimiter: any white space
 _DELIMITERS = ("\t", ";", ",", "|", _SPACES)
 _FEWEST_ROWS = 4  # of a table with no header
 _WRAPPED_WIDTH = 8  # rows this wide may be one sequence, wrapped
+_LATER_ZERO = re.compile(r"[\r\n]0(?![^\r\n])")
+_ON_NUMBERED_HEADER = f"pandas writes that where there is no name; --column {ALL} reads it as data."
 
 
 class ManyColumnsError(SymbolError):
@@ -48,6 +51,7 @@ class _Layout(NamedTuple):
     headings: list[Row]
     body: list[Row]  # of the sample
     start: int
+    notes: tuple[str, ...] = ()
 
     @property
     def filled_columns(self) -> list[int]:
@@ -60,8 +64,10 @@ def cells_in(text: str, column: Column, known: Collection[str] = (), wraps: bool
         return Cells(found[0], len(found[1]), note_on(found[1]))
     lines = sample_lines(text)
     delimiter, is_table = _delimiter_of(lines, column)
+    if text[:1] == "0" and _LATER_ZERO.search(text):  # which may lie past the sample
+        known = {*known, "0"}
     layout = _layout(lines, delimiter, is_table, column, known)
-    notes = note_on(text[: layout.start])
+    notes = note_on(text[: layout.start]) + layout.notes
     if column is None and is_table and len(layout.filled_columns) == 1:
         column = layout.filled_columns[0] + 1
     if column not in (None, ALL):
@@ -133,6 +139,8 @@ def _layout(
             if _place_of(column, line if is_table else [delimiter.join(line)]) is not None:
                 count = index + 1
     if column != ALL and not count:
+        if has_numbered_header(rows, known):
+            return _Layout(delimiter, rows[:1], rows[1:], filled[0][1], (_ON_NUMBERED_HEADER,))
         count = count_headings(rows, is_table, known)
     return _Layout(delimiter, rows[:count], rows[count:], filled[count - 1][1] if count else 0)
 
