@@ -11,7 +11,7 @@ from support.pages import TESTS
 from support.reference import close_to, rows
 from support.samples import noise, prose
 
-from kt_coder import Decoder, compress, models
+from kt_coder import Decoder, compress, models, redundancy
 from kt_coder.models.stubborn.binary_class import shapes
 from kt_coder.models.stubborn.binary_machines import BinaryRace
 from kt_coder.models.stubborn.kt_machines import KTRace, kt_class
@@ -39,6 +39,15 @@ def phases(seed, length):
     while len(bits) < length:
         bits.append(bits[-2] ^ (rng.random() < 0.02))
     return bits
+
+
+@pytest.mark.parametrize("given, named", [(None, "kt"), ("decisions", "decisions")])
+def test_a_trained_model_is_reported_as_the_class_that_ran(given, named):
+    reports = []
+    for model in models.Stubborn(given), models.Stubborn(named):
+        model.update(97)
+        reports.append(redundancy(b"abc" * 99, model))
+    assert reports[0] == reports[1] and reports[0].model == f"stubborn:class={named}"
 
 
 def test_reference_trace():

@@ -42,13 +42,20 @@ class Stubborn(AlphabetModel):
         # Stored streams of `Encoder.encode_with(..., Stubborn())` depend on this.
         self._steps_as_kt = machine_class is None
 
+    def __str__(self) -> str:
+        """Once trained it runs only step by step, so it names the class that does."""
+        return f"{self.name}:class={self._stepping_class}" if self.is_trained else super().__str__()
+
     @property
     def symbol_bits(self) -> int:
         return 1 if self.values[0] == "binary" else super().symbol_bits
 
     def predictor(self) -> Predictor:
-        machine_class = "kt" if self._steps_as_kt and not self.is_declared else self.values[0]
-        return Stepwise(partial(_learner, machine_class, self.alphabet), self.symbol_bits)
+        return Stepwise(partial(_learner, self._stepping_class, self.alphabet), self.symbol_bits)
+
+    @property
+    def _stepping_class(self) -> str:
+        return "kt" if self._steps_as_kt and not self.is_declared else self.values[0]
 
     @property
     def _takes_all(self) -> bool:
