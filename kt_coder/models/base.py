@@ -17,6 +17,7 @@ from kt_coder.native.buffers import as_bytes, frozen
 from kt_coder.native.kernel import Kernel
 from kt_coder.native.memory import Buffer
 from kt_coder.theory.copying import CopiedWhole
+from kt_coder.theory.symbols import checked_symbol
 
 BITS, BYTES = 2, 256
 
@@ -172,9 +173,7 @@ class Model(CopiedWhole, ABC):
 
     def update(self, symbol: int) -> None:
         """Learn the symbol that came."""
-        if symbol not in range(self.alphabet):
-            raise ValueError(f"{self} takes symbols from 0 to {self.alphabet - 1}, not {symbol!r}")
-        self._online.update(int(symbol))
+        self._online.update(checked_symbol(symbol, self.alphabet))
         self.is_trained = True
 
     def require_untrained(self) -> None:

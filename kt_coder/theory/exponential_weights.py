@@ -14,7 +14,8 @@ from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
 from kt_coder.theory.copying import CopiedWhole
 from kt_coder.theory.losses import Loss, loss_named
-from kt_coder.theory.machines import checked_symbol, probabilities
+from kt_coder.theory.machines import probabilities
+from kt_coder.theory.symbols import checked_symbol
 
 
 def combine(loss: Loss, eta: float, weights: Reals, advice: Reals) -> Reals:

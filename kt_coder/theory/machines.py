@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from kt_coder.theory.symbols import checked_symbol
+
 type Machine = Any
 
 
@@ -27,13 +29,6 @@ def probabilities(prediction: Any) -> Any:
     if row.ndim != 1 or not (0 < total < math.inf and row.min() >= 0):
         raise ValueError("a machine's row must be finite weights, none negative and not all 0")
     return row / total
-
-
-def checked_symbol(symbol: Any, alphabet: int) -> int:
-    # A range would compare one of NumPy's integers with each member in turn.
-    if (int(symbol) if isinstance(symbol, np.integer) else symbol) not in range(alphabet):
-        raise ValueError(f"symbols are from 0 to {alphabet - 1}, not {symbol!r}")
-    return int(symbol)
 
 
 def loss_bits(prediction: Any, symbol: int) -> float:

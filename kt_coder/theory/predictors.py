@@ -7,8 +7,8 @@ import numpy as np
 from kt_coder.errors import OptionError
 from kt_coder.theory.code_lengths import Reals
 from kt_coder.theory.copying import CopiedWhole
-from kt_coder.theory.machines import checked_symbol
 from kt_coder.theory.strategies import strategies_for
+from kt_coder.theory.symbols import checked_symbol
 
 
 class AllCoins:
