@@ -54,9 +54,8 @@ def compress_files(request: Request) -> None:
 
     def only_block(source: IO[bytes]) -> OnlyBlock | None:
         size = known_size(source)
-        if (
-            not size or size > settings.block_size
-        ):  # files under /proc have content, but a size of 0
+        # Files under /proc have content, but a size of 0.
+        if not size or size > settings.block_size:
             return None
         return OnlyBlock(size, memory_to_write_data(settings.model, source.read()))
 

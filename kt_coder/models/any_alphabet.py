@@ -45,10 +45,7 @@ class AlphabetModel(Model):
     def over(self, alphabet: int) -> Model:
         if self._takes_all:
             return self
-        form = object.__new__(type(self))  # a subclass may take other arguments
-        vars(form).update((k, v) for k, v in vars(self).items() if not k.endswith("_online"))
-        form.alphabet, form.is_declared = checked_alphabet(alphabet), True
-        return form
+        return self._with(alphabet=checked_alphabet(alphabet), is_declared=True)
 
     @property
     def symbol_bits(self) -> int:
